@@ -1,0 +1,40 @@
+"""The failures that users are expected to meet. Anything else is a bug and gets a traceback."""
+
+from collections.abc import Iterable
+
+
+class BabsError(Exception):
+    """A failure with a cause, a place and a next step.
+
+    `code` is a stable name for the kind of failure, for scripts and tests.
+    """
+
+    exit_code = 1
+
+    def __init__(self, code: str, cause: str, *, place: object = "", hint: str = "") -> None:
+        super().__init__(cause)
+        self.code = code
+        self.cause = cause
+        self.place = str(place)
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}" if self.place else self.cause
+
+
+class WorkError(BabsError):
+    """A fetch, patch, build or check failed."""
+
+
+class InputError(BabsError):
+    """The command line, a manifest or a setting is wrong, or the workspace is busy."""
+
+    exit_code = 2
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A hint that names the closest of `known`, or `otherwise` when none is close."""
+    import difflib
+
+    close = difflib.get_close_matches(name.lower(), list(known), n=1)
+    return f"Did you mean {close[0]}?" if close else otherwise
