@@ -1,0 +1,1 @@
+"""Finds the GPU code that files really hold, by parsing their containers."""
