@@ -1,0 +1,47 @@
+description: Basic linear algebra for HIP
+license: MIT AND BSD-3-Clause
+source:
+  git: https://github.com/ROCm/rocBLAS
+  rev: "{{ release.tag }}"
+depends: [clr, rocm-cmake, roctracer, tensile, msgpack]
+optional: [hipblaslt]
+gpus:
+  supported: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1010, gfx1012, gfx1030, gfx1100, gfx1101, gfx1102, gfx1151, gfx1200, gfx1201]
+  kernels: [lib/librocblas.so.*, "lib/rocblas/library/Kernels.so-000-{gpu}*.hsaco"]
+host: [git]
+build:
+  system: cmake
+  options:
+    CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
+    GPU_TARGETS: "{{ gpus | join(';') }}"
+    ROCM_PATH: "{{ sysroot }}"
+    python: "{{ python }}"
+    BUILD_WITH_TENSILE: ON
+  memory_per_job: 3G
+estimate: {cpu: 30m, cpu_per_gpu: 1.5h, serial: 5m, disk: 10G}
+tests:
+  - name: the library loads and checks its arguments
+    run:
+      - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocblas.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocblas -lamdhip64 -o smoke
+      - ./smoke | grep -E '^[0-9]+\.[0-9]+\.'
+  - name: a matrix product gives the right result
+    needs_gpu: true
+    run:
+      - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocblas.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocblas -lamdhip64 -o smoke
+      - ./smoke gpu
+releases:
+  rocm-7.2.3:
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocblas}
+  rocm-6.4-debian:
+    source:
+      debian: {source: rocblas, version: 6.4.4-4, file: rocblas_6.4.4.orig.tar.gz}
+      sha256: bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1
+    depends: [clr, rocm-cmake]
+    optional: []
+    gpus:   # LLVM 19 lacks gfx950 and gfx1153
+      supported: ["gfx90?", gfx942, "gfx10*", "gfx110?", gfx1150, gfx1151, gfx1152, "gfx120?"]
+      kernels: [lib/librocblas.so.*]
+    build:
+      options:
+        BUILD_WITH_TENSILE: OFF
+        BUILD_WITH_ROCTX: OFF

@@ -1,0 +1,52 @@
+description: Fast Fourier transforms for HIP
+license: MIT
+source:
+  git: https://github.com/ROCm/rocFFT
+  rev: "{{ release.tag }}"
+depends: [clr, rocm-cmake]
+# No `kernels`: rocFFT compiles them with hiprtc, at run time or ahead of time into an SQLite file.
+host: [sqlite]
+build:
+  system: cmake
+  options:
+    CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
+    CMAKE_C_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang"
+    GPU_TARGETS: "{{ gpus | join(';') }}"
+    ROCM_PATH: "{{ sysroot }}"
+    SQLITE_USE_SYSTEM_PACKAGE: ON   # it would otherwise download SQLite
+    USE_HIPRAND: OFF   # only its clients use it
+  env:
+    PYTHONDONTWRITEBYTECODE: "1"   # the kernel generator runs from the source tree
+  memory_per_job: 1500M
+estimate: {cpu: 10m, cpu_per_gpu: 20m, serial: 1m, disk: 1G}
+tests:
+  - name: the library starts
+    run:
+      - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocfft.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocfft -lamdhip64 -o smoke
+      - ./smoke | grep -E '^[0-9]+\.[0-9]+\.'
+  - name: its run-time compiler makes code for the chosen GPUs
+    run:
+      - echo 'extern "C" __global__ void twice(float *x) { *x *= 2; }' > twice.hip
+      - |
+        for gpu in {{ gpus | join(' ') }}; do
+          "$ROCM_PATH"/lib/rocfft/*/rocfft_rtc_helper "$gpu" < twice.hip > code
+          "$ROCM_PATH/lib/llvm/bin/llvm-readelf" --notes code | grep -w "amdhsa--$gpu"
+        done
+  - name: a transform gives the right result
+    needs_gpu: true
+    run:
+      - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocfft.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocfft -lamdhip64 -o smoke
+      - ./smoke gpu
+releases:
+  rocm-7.2.3:
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocfft}
+  rocm-6.4-debian:
+    source:
+      debian: {source: rocfft, version: 6.4.3-1, file: rocfft_6.4.3.orig.tar.gz}
+      archive: https://github.com/ROCm/rocFFT/archive/refs/tags/rocm-6.4.3.tar.gz
+      sha256: 9ccd198ab1ec1b729992d00fbe5f9e3955ed77690974d8bd1b713539b6c21c7e
+    gpus:   # LLVM 19 lacks gfx950 and gfx1153
+      supported: ["gfx90?", gfx942, "gfx10*", "gfx110?", gfx1150, gfx1151, gfx1152, "gfx120?"]
+    build:
+      options:
+        ROCFFT_KERNEL_CACHE_ENABLE: OFF

@@ -1,0 +1,29 @@
+// Starts rocFFT and prints its version. With an argument, also transforms a constant on the GPU.
+#include <hip/hip_runtime_api.h>
+#include <rocfft/rocfft.h>
+
+#include <complex>
+
+#include "check.h"
+
+int main(int argc, char **) {
+  char version[256];
+  OK(rocfft_setup());
+  OK(rocfft_get_version_string(version, sizeof(version)));
+  puts(version);
+  if (argc > 1) {
+    size_t n = 16;
+    std::complex<float> *x;
+    OK(hipHostMalloc(&x, n * sizeof(*x)));
+    for (size_t i = 0; i < n; i++) x[i] = 1;
+    rocfft_plan plan;
+    OK(rocfft_plan_create(&plan, rocfft_placement_inplace, rocfft_transform_type_complex_forward,
+                          rocfft_precision_single, 1, &n, 1, nullptr));
+    void *buffers[] = {x};
+    OK(rocfft_execute(plan, buffers, nullptr, nullptr));
+    OK(hipDeviceSynchronize());
+    for (size_t i = 0; i < n; i++) EXPECT(std::abs(x[i] - float(i == 0 ? n : 0)) < 1e-4);
+    OK(rocfft_plan_destroy(plan));
+  }
+  OK(rocfft_cleanup());
+}
