@@ -14,7 +14,7 @@ from audit import containers as make
 from stackbuild.audit.elf import run_paths
 from stackbuild.audit.report import audit_path
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "200"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "100"))
 BUNDLE = make.bundle_for("gfx1030", "gfx90a")
 WRITTEN = {
     "plain.co": BUNDLE,

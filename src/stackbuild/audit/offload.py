@@ -15,6 +15,7 @@ KERNEL_PACK = b"AKS2"
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _MOST_ENTRIES = 4096
 _LONGEST_NAME = 256
+_USUAL_TABLE = 1024
 
 _BUNDLE_HEADER = Struct("<24xQ")
 _BUNDLE_ENTRY = Struct("<QQQ")
@@ -82,20 +83,7 @@ def in_kernel_pack(span: Span) -> set[str]:
 
 def _in_bundle(span: Span) -> tuple[set[str], int]:
     """The targets of the bundle at the start of `span`, and its size."""
-    if not BUNDLE.startswith(span.peek(0, len(BUNDLE))):
-        raise Damage("holds something else where an offload bundle should start")
-    (count,) = _unpack(_BUNDLE_HEADER, span, 0, "a bundle's header")
-    if count > _MOST_ENTRIES:
-        raise Damage(f"a bundle claims {count} entries")
-    end = _BUNDLE_HEADER.size
-    entries = []
-    for _ in range(count):
-        offset, size, length = _unpack(_BUNDLE_ENTRY, span, end, "a bundle's table")
-        if length > _LONGEST_NAME:
-            raise Damage(f"a bundle entry claims a name of {length} bytes")
-        name = printable(span.read(end + _BUNDLE_ENTRY.size, length, "a bundle's table"))
-        end += _BUNDLE_ENTRY.size + length
-        entries.append((offset, size, name))
+    entries, end = _bundle_table(span)
     found: set[str] = set()
     # In the order of the file, because a compressed bundle cannot be read backwards.
     for offset, size, name in sorted(entries):
@@ -104,6 +92,31 @@ def _in_bundle(span: Span) -> tuple[set[str], int]:
             found |= _in_entry(span.part(offset, size, name), name)
             end = max(end, offset + size)
     return found, end
+
+
+def _bundle_table(span: Span) -> tuple[list[tuple[int, int, str]], int]:
+    """The offset, size and name of each entry, and where the table ends."""
+    table = span.peek(0, _USUAL_TABLE)
+    if not BUNDLE.startswith(table[: len(BUNDLE)]):
+        raise Damage("holds something else where an offload bundle should start")
+    end = _BUNDLE_HEADER.size
+    span.require(0, end, "a bundle's header")
+    (count,) = _BUNDLE_HEADER.unpack_from(table)
+    if count > _MOST_ENTRIES:
+        raise Damage(f"a bundle claims {count} entries")
+    if (largest := end + count * (_BUNDLE_ENTRY.size + _LONGEST_NAME)) > len(table):
+        table = span.peek(0, largest)
+    entries = []
+    for _ in range(count):
+        start = end + _BUNDLE_ENTRY.size
+        span.require(0, start, "a bundle's table")
+        offset, size, length = _BUNDLE_ENTRY.unpack_from(table, end)
+        if length > _LONGEST_NAME:
+            raise Damage(f"a bundle entry claims a name of {length} bytes")
+        end = start + length
+        entries.append((offset, size, printable(table[start:end])))
+    span.require(0, end, "a bundle's table")
+    return entries, end
 
 
 def _in_compressed_bundle(span: Span) -> tuple[set[str], int]:

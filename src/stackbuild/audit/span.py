@@ -83,22 +83,15 @@ class Span:
                 return text
         raise Damage(f"{what} has no end")
 
-    def chunks(self) -> Iterator[bytes]:
-        return (self.peek(offset, CHUNK) for offset in range(0, self.size, CHUNK))
-
     def skip_zeros(self, offset: int) -> int:
         """Where the padding at `offset` ends."""
         size = _PAGE
         while data := self.peek(offset, size):
             if data != bytes(len(data)):
-                # Halving compares at the speed of memory; lstrip is 50 times slower.
-                while len(data) > 64:
-                    half = len(data) // 2
-                    if data.startswith(bytes(half)):
-                        offset, data = offset + half, data[half:]
-                    else:
-                        data = data[:half]
-                return offset + len(data) - len(data.lstrip(b"\0"))
+                # Padding mostly ends with the page, and comparing is much faster than lstrip.
+                gap = -offset % _PAGE
+                skipped = gap if data.startswith(bytes(gap)) else 0
+                return offset + len(data) - len(data[skipped:].lstrip(b"\0"))
             offset += len(data)
             size = min(size * 4, CHUNK)
         return offset
