@@ -1,7 +1,45 @@
 description: ROCm 6.4.3 with PyTorch 2.9.1, from upstream's repositories
 default: true
-packages: [clr]
+# A package that others use only optionally, such as rccl, is used because it is listed here.
+packages:
+  - clr
+  - rocm-core
+  - rocprofiler-register
+  - rocminfo
+  - rocm-smi
+  - amdsmi
+  - roctracer
+  - hipify
+  - half
+  - msgpack
+  - fmt
+  - tensile
+  - hipcub
+  - rocthrust
+  - hiprand
+  - hipfft
+  - rocsparse
+  - hipsparse
+  - rocsolver
+  - hipsolver
+  - hipblas
+  - hipblaslt
+  - composable_kernel
+  - miopen
+  - rccl
+  - magma
+  - aotriton
+  - pytorch
+  - torchvision
+  - torchaudio
+  - triton
 vars:
   tag: rocm-6.4.3
   version: 6.4.3
   blas: openblas
+# This release's rocBLAS lacks these GPUs, so each runs the code of one from its own generation.
+runs_as:
+  gfx1103: gfx1102
+  gfx1150: gfx1151
+  gfx1152: gfx1151
+  gfx1153: gfx1151

@@ -1,0 +1,48 @@
+description: MessagePack for C++, the format of Tensile's kernel tables
+license: BSL-1.0
+source:
+  git: https://github.com/msgpack/msgpack-c
+  rev: cpp-3.3.0   # Tensile in ROCm 6.4 asks for the CMake package "msgpack", which later versions renamed
+host: [gcc]
+build:
+  system: cmake
+  mirror: true   # CMake generates headers in the source
+  options:
+    MSGPACK_ENABLE_CXX: ON
+    MSGPACK_BUILD_TESTS: OFF
+    MSGPACK_BUILD_EXAMPLES: OFF
+  memory_per_job: 200M
+estimate: {cpu: 10s, serial: 5s, disk: 30M}
+tests:
+  - name: a list survives packing
+    run:
+      - |
+        cat > pack.cpp <<'END'
+        #include <msgpack.hpp>
+        int main() {
+          std::vector<int> list{1, 2, 3};
+          msgpack::sbuffer bytes;
+          msgpack::pack(bytes, list);
+          return msgpack::unpack(bytes.data(), bytes.size())->as<std::vector<int>>() != list;
+        }
+        END
+      - c++ -DMSGPACK_NO_BOOST pack.cpp -I"$ROCM_PATH/include" -o pack
+      - ./pack
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      A vendored, edited copy of the CMakeLists.txt of version 3, not the tag's own.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt of 7.0.0.
+releases:
+  rocm-7.2.3:
+    source: {rev: cpp-7.0.0, submodules: false}   # or a msgpack-cxx on the host would be preferred
+    build:
+      mirror: false
+      options:
+        MSGPACK_ENABLE_CXX: null
+        MSGPACK_USE_BOOST: OFF
+        MSGPACK_BUILD_DOCS: OFF

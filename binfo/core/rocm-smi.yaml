@@ -1,0 +1,47 @@
+description: The rocm-smi tool and its library, for GPU clocks, power and topology
+license: MIT AND NCSA
+source:
+  git: https://github.com/ROCm/rocm_smi_lib
+  rev: "{{ release.tag }}"
+host: [gcc, pkg-config, libdrm]
+build:
+  system: cmake
+  mirror: true   # CMake writes rocm_smi64Config.h into the source
+  env:
+    # The soname comes from git tags where there are any. With those of another repository, or
+    # an old one of its own, rocm-smi does not find its library.
+    GIT_DIR: /nonexistent
+  memory_per_job: 700M
+estimate: {cpu: 2m, serial: 30s, disk: 50M}
+tests:
+  - name: the library loads and explains a status
+    run:
+      - |
+        cat > status.cpp <<'END'
+        #include <rocm_smi/rocm_smi.h>
+        #include <stdio.h>
+        int main() {
+          const char *text;
+          return rsmi_status_string(RSMI_STATUS_NOT_SUPPORTED, &text) != RSMI_STATUS_SUCCESS || puts(text) < 0;
+        }
+        END
+      - c++ status.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocm_smi64 -o status
+      - ./status | grep -i 'not.supported'
+  - name: rocm-smi lists a GPU
+    needs_gpu: true
+    run:
+      - rocm-smi --showid | grep -F 'GPU[0]'
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      Only older copies of CMakeLists.txt and rocm_smi/CMakeLists.txt (001aa0b in rocm-systems,
+      0e53530). The recipe sets no option.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      Older copies of CMakeLists.txt and rocm_smi/CMakeLists.txt (001aa0b, 0e53530), and the
+      dependencies in Gentoo's recipe for 7.2.0.
+releases:
+  rocm-7.2.3:
+    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocm-smi-lib, submodules: false}

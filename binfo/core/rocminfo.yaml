@@ -1,0 +1,33 @@
+description: Lists the GPUs that the HSA runtime sees
+license: NCSA
+source:
+  git: https://github.com/ROCm/rocminfo
+  rev: "{{ release.tag }}"
+depends: [rocr-runtime]
+host: [gcc]
+build:
+  system: cmake
+  env:
+    CXXFLAGS: -w   # rocminfo adds -Werror, which a newer GCC's warnings would trip
+  memory_per_job: 300M
+estimate: {cpu: 10s, serial: 8s, disk: 5M}
+tests:
+  - name: rocminfo starts and reports on the kernel driver
+    run:
+      - rocminfo 2>&1 | grep -E 'ROCk module|HSA System Attributes'
+  - name: rocminfo finds a GPU
+    needs_gpu: true
+    run:
+      - rocminfo | grep -F amdgcn-amd-amdhsa--gfx
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      Only a later CMakeLists.txt (rocm-systems 094bb04). The recipe sets no option.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt at rocm-systems 094bb04, not at the tag.
+releases:
+  rocm-7.2.3:
+    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocminfo, submodules: false}

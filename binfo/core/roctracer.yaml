@@ -1,0 +1,47 @@
+description: Traces HIP and HSA calls, and provides roctx markers
+license: MIT
+source:
+  git: https://github.com/ROCm/roctracer
+  rev: "{{ release.tag }}"
+depends: [clr, comgr, rocr-runtime]
+host: [gcc]
+python:
+  build: [robotpy-cppheaderparser==5.1.2, ply==3.11]
+build:
+  system: cmake
+  mirror: true
+  options:
+    ROCM_PATH: "{{ sysroot }}"
+    Python3_EXECUTABLE: "{{ python }}"
+  env:
+    CXXFLAGS: -w   # roctracer adds -Werror, which a newer GCC's warnings would trip
+  before:
+    configure:
+      # No option turns the tests off. They would be installed, with code for GPUs that were not chosen.
+      - sed -i 's/add_subdirectory(test)/# no tests/' "$SRC_DIR/CMakeLists.txt"
+      - grep -q '# no tests' "$SRC_DIR/CMakeLists.txt" || { echo "CMakeLists.txt adds its tests in an unknown way" >&2; exit 1; }
+  memory_per_job: 1500M
+estimate: {cpu: 3m, serial: 1m, disk: 100M}
+tests:
+  - name: marker ranges nest, and HIP calls have names
+    run:
+      - c++ -std=c++17 -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/roctracer.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctracer64 -lroctx64 -lamdhip64 -o smoke
+      - ./smoke
+  - name: a HIP call reaches a callback
+    needs_gpu: true
+    run:
+      - c++ -std=c++17 -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/roctracer.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctracer64 -lroctx64 -lamdhip64 -o smoke
+      - ./smoke gpu
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      The CMakeLists.txt files of 6.4.1.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      The CMakeLists.txt files of 6.4.1, and Gentoo's recipe for 7.2.0, which still edits the same
+      lines. No file of 7.2 itself was seen.
+releases:
+  rocm-7.2.3:
+    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/roctracer, submodules: false}
