@@ -1,0 +1,1 @@
+"""Patch series: comparing those of two releases, and carrying them from one pin to the next."""

@@ -1,0 +1,324 @@
+"""Follows each changed line of the old patches into the new ones.
+
+A new line accounts for one old line only, and the best claim gets it. So a patch that is gone
+cannot hide behind a neighbour that looks like it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from stackbuild.patches.edits import FILLER, Change, Edit, gpus
+from stackbuild.patches.likeness import (
+    Kinship,
+    Paths,
+    Vocabulary,
+    compare_paths,
+    is_elsewhere,
+    nearness,
+    tokens,
+    words,
+)
+
+_NEAR = 0.5
+_DOUBTFUL = 0.4
+"""The credit for a line that may be there by chance: too little for a match without kinship."""
+_COMMON = 40
+"""A line or word that this many new edits hold points at none of them."""
+
+_Pool = dict[str, dict[bytes, list[tuple[Edit, bytes]]]]
+"""New lines by scope and by each of their words."""
+
+
+class Trace(NamedTuple):
+    """Where an old line went."""
+
+    to: Edit
+    credit: float
+    exact: bool
+    whole: bool = True
+    """False when the new line does only part of what the old one did."""
+
+
+class _Guess(NamedTuple):
+    rank: float
+    old: Edit
+    key: bytes
+    new_key: bytes
+    trace: Trace
+
+
+class Tracer:
+    def __init__(
+        self, old: Sequence[Change], new: Sequence[Change], kinship: Kinship, known: Vocabulary
+    ) -> None:
+        self._kinship = kinship
+        self._vocabulary = known
+        self._old = [edit for change in old for edit in change.edits]
+        self._new = [edit for change in new for edit in change.edits]
+        self.traces: dict[Edit, dict[bytes, Trace]] = {edit: {} for edit in self._old}
+        self.free = {edit: dict(edit.counts) for edit in self._new}
+        """The lines of each new edit that no old line has claimed."""
+        self._owners: dict[Edit, set[Change]] = defaultdict(set)
+        self._rewritten_by = self._find_rewrites()
+        self._chained: set[tuple[Change, Change]] = set()
+        for (edit, _), later in self._rewritten_by.items():
+            self._chained |= {(edit.change, later.change), (later.change, edit.change)}
+
+    def run(self) -> None:
+        # A project's own patches come first, since sister projects carry nearly equal ones.
+        for abroad in (False, True):
+            self._trace_equal(abroad)
+            self._trace_rewritten()
+            self._trace_adapted(abroad)
+        self._trace_repeated()
+
+    def _open(self, edit: Edit) -> list[bytes]:
+        traced = self.traces[edit]
+        return [key for key in edit.counts if key not in traced]
+
+    def _trace_equal(self, abroad: bool) -> None:
+        anywhere: dict[bytes, list[Edit]] = defaultdict(list)
+        by_file: dict[tuple[str, str], list[Edit]] = defaultdict(list)
+        for new in self._new:
+            by_file[new.change.project, new.file.path].append(new)
+            for key in self.free[new]:
+                anywhere[key].append(new)
+        crowded: dict[tuple[str, str], dict[bytes, list[Edit]]] = {}
+
+        claims = []
+        for old in self._old:
+            file = (old.change.project, old.file.path)
+            shared: dict[Edit, float] = defaultdict(float)
+            for key in self._open(old):
+                holders = anywhere.get(key, ())
+                if len(holders) > _COMMON:
+                    if file not in crowded:
+                        crowded[file] = self._by_line(by_file[file])
+                    holders = self._holders_nearby(old, key, crowded[file])
+                for new in holders:
+                    shared[new] += old.weights[key]
+            for new, amount in shared.items():
+                if (new.change.project != old.change.project) != abroad:
+                    continue
+                near = nearness(old, new)
+                if credit := self._credit(old, new, amount, near):
+                    paths = compare_paths(old.file.path, new.file.path)
+                    fit = amount / sum(old.weights.values()) + near
+                    kin = self._kinship.rank(old.change, new.change)
+                    rank = (paths, -credit, -kin if paths else 0, -fit, -kin, -amount)
+                    claims.append((rank, old, new, credit))
+        for _, old, new, credit in sorted(claims, key=lambda claim: claim[0]):
+            for key in self._open(old):
+                if key in self.free[new]:
+                    self._take(old, key, key, Trace(new, credit, exact=True))
+
+    def _by_line(self, edits: list[Edit]) -> dict[bytes, list[Edit]]:
+        """The edits by each free line, and by that line together with each line around it."""
+        index = defaultdict(list)
+        for edit in edits:
+            for key in self.free[edit]:
+                index[key].append(edit)
+                for around in edit.surroundings:
+                    index[key + b"\n" + around].append(edit)
+        return index
+
+    @staticmethod
+    def _holders_nearby(old: Edit, key: bytes, index: dict[bytes, list[Edit]]) -> list[Edit]:
+        """Of the many edits to one file that hold a line, those that share the rarest context."""
+        choices = [index.get(key + b"\n" + around) for around in sorted(old.surroundings)]
+        holders = index.get(key, [])
+        if len(holders) > _COMMON:
+            holders = min(filter(None, choices), key=len, default=holders)
+        return holders[:_COMMON]
+
+    def _credit(self, old: Edit, new: Edit, amount: float, near: float) -> float:
+        """What it is worth that two edits have lines of weight `amount` in common."""
+        paths = compare_paths(old.file.path, new.file.path)
+        if old.change.project != new.change.project:
+            if paths == Paths.DIFFERENT:
+                return float(amount >= 3 and self._kinship.same_commit(old.change, new.change))
+            kin = self._kinship.signs(old.change, new.change)
+            return float(amount >= 3 or near > 0.8 or bool(kin and (near >= _NEAR or not old.hunk)))
+        if paths == Paths.SAME:
+            if near >= _NEAR or amount >= 2:
+                return _DOUBTFUL if is_elsewhere(old, new) else 1.0
+            if amount <= FILLER * len(old.counts) and amount < 1:
+                return 0.0
+            alone = old.counts.keys() == new.counts.keys() and not is_elsewhere(old, new)
+            imports = all(key.startswith((b"+#include", b"+import")) for key in old.counts)
+            return 1.0 if alone or imports else _DOUBTFUL
+        if amount >= 1 and self._kinship.same_commit(old.change, new.change):
+            return 1.0
+        if amount >= 10 or (
+            amount >= 3 and not self._kinship.is_spoken_for(old.change, new.change)
+        ):
+            return 1.0
+        kin = self._kinship.signs(old.change, new.change)
+        if old.file.created or new.file.created:  # A script that has been renamed.
+            return float(amount >= 1 and bool(kin or near >= _NEAR))
+        if paths == Paths.RELOCATED:
+            return float(near > 0.8 or bool(kin and (near >= _NEAR or not old.hunk)))
+        # The same line in another file is another fix, unless the code around it has moved too.
+        return float(near > 0.8 and bool(kin or amount >= 2) and len(old.surroundings) > 2)
+
+    def _take(self, old: Edit, key: bytes, new_key: bytes, trace: Trace) -> None:
+        self.traces[old][key] = trace
+        self._owners[trace.to].add(old.change)
+        free = self.free[trace.to]
+        if new_key in free:
+            free[new_key] -= old.counts[key]
+            if free[new_key] <= 0:
+                del free[new_key]
+
+    def _find_rewrites(self) -> dict[tuple[Edit, bytes], Edit]:
+        """For each line that an old patch adds, the later edit of its series that removes it."""
+        removers: dict[tuple[str, str], dict[bytes, Edit]] = defaultdict(dict)
+        rewrites = {}
+        for edit in reversed(self._old):
+            later = removers[edit.change.project, edit.file.path]
+            for key in later.keys() & edit.added:
+                if later[key].change is not edit.change and edit.weights[key] > FILLER:
+                    rewrites[edit, key] = later[key]
+            later.update((b"+" + key[1:], edit) for key in edit.removed)
+        return rewrites
+
+    def _trace_rewritten(self) -> None:
+        """A squash hides a line that one patch adds and the next replaces. Nothing is lost."""
+        for (old, key), later in self._rewritten_by.items():
+            after = self.traces[later]
+            if key in self.traces[old] or b"-" + key[1:] in after:
+                continue
+            if later.added and all(line in after and after[line].exact for line in later.added):
+                trace = after[later.added[0]]
+            elif not later.added and self.traces[old]:
+                trace = next(iter(self.traces[old].values()))
+            else:
+                continue
+            self.traces[old][key] = trace
+            after[b"-" + key[1:]] = trace
+
+    def _trace_adapted(self, abroad: bool) -> None:
+        wanted = [
+            (old, key)
+            for old in self._old
+            if not (abroad and self.traces[old])
+            for key in self._open(old)
+            if key in old.stakes and old.weights[key] > FILLER
+        ]
+        pool = self._pool({scope for old, _ in wanted for scope in _scopes(old, abroad)}, abroad)
+        guesses = [guess for old, key in wanted for guess in self._guesses(old, key, pool, abroad)]
+        for guess in sorted(guesses, key=lambda guess: -guess.rank):
+            if guess.key not in self.traces[guess.old] and self._is_available(guess):
+                self._take(guess.old, guess.key, guess.new_key, guess.trace)
+
+    def _is_available(self, guess: _Guess) -> bool:
+        """Two old patches share a new line only if one rewrote the other's, and no longer does."""
+        new = guess.trace.to
+        if guess.new_key in self.free[new]:
+            return True
+        return b"-" + guess.key[1:] not in new.counts and any(
+            (guess.old.change, owner) in self._chained for owner in self._owners[new]
+        )
+
+    def _pool(self, scopes: set[str], abroad: bool) -> _Pool:
+        """The new lines that could be adapted old ones."""
+        chained = {change for change, _ in self._chained}
+        pool: _Pool = {scope: defaultdict(list) for scope in scopes}
+        for new in self._new:
+            indexes = [pool[scope] for scope in _scopes(new, abroad) if scope in pool]
+            keys = new.counts if self._owners[new] & chained else self.free[new]
+            for key in keys if indexes else ():
+                if new.weights[key] > FILLER:
+                    entry = (new, key)
+                    for word in set(words(new.written[key])):
+                        for index in indexes:
+                            index[word].append(entry)
+        return pool
+
+    def _guesses(self, old: Edit, key: bytes, pool: _Pool, abroad: bool) -> Iterator[_Guess]:
+        """Compares a line with the few that share its rarest words."""
+        own = dict.fromkeys(words(old.written[key]))
+        votes: dict[tuple[Edit, bytes], float] = defaultdict(float)
+        for scope in _scopes(old, abroad):
+            holders = sorted(filter(None, map(pool[scope].get, own)), key=len)
+            for some in holders[:4]:
+                for entry in some if len(some) <= _COMMON else ():
+                    votes[entry] += 1 / len(some)
+        ranked = [
+            (new, new_key)
+            for new, new_key in sorted(votes, key=votes.__getitem__, reverse=True)
+            if new_key[0] == key[0] and (new.change.project != old.change.project) == abroad
+        ]
+        for new, new_key in ranked[:4]:
+            if votes[new, new_key] < votes[ranked[0]] / 4:
+                break
+            near = nearness(old, new)
+            if self._may_adapt(old, new, near) and (
+                trace := self._compare(old, key, new, new.written[new_key], near)
+            ):
+                yield _Guess(trace.credit + near / 4, old, key, new_key, trace)
+
+    def _may_adapt(self, old: Edit, new: Edit, near: float) -> bool:
+        paths = compare_paths(old.file.path, new.file.path)
+        kin = bool(self._kinship.signs(old.change, new.change))
+        if old.change.project != new.change.project:
+            return paths != Paths.DIFFERENT and near >= _NEAR and (kin or near > 0.8)
+        if paths == Paths.SAME or old.change in self._owners[new]:
+            return True
+        if old.file.created and new.file.created:
+            return kin
+        if self._kinship.same_commit(old.change, new.change) or (
+            kin and any(old.change in self._owners[edit] for edit in new.change.edits[:50])
+        ):
+            return True
+        return near >= _NEAR and (kin or paths == Paths.RELOCATED) and bool(old.removed)
+
+    def _predecessor(self, old: Edit, key: bytes) -> bytes | None:
+        """The line that an added line is a modification of, if it is not a fresh one."""
+        if not key.startswith(b"+") or not old.replaced:
+            return None
+        line = old.written[key]
+        own = tokens(line).keys()
+        best = max(old.replaced, key=lambda other: len(own & tokens(other).keys()))
+        return best if self._vocabulary.similarity(best, line) >= 0.4 else None
+
+    def _compare(self, old: Edit, key: bytes, new: Edit, other: bytes, near: float) -> Trace | None:
+        line, before = old.written[key], self._predecessor(old, key)
+        if key.startswith(b"="):
+            both_binary = old.file.binary and new.file.binary and old.file.path == new.file.path
+            return Trace(new, _DOUBTFUL, exact=False) if both_binary else None
+        brought = gpus(line) - gpus(before or b"")
+        if brought and not brought & gpus(other):
+            return None
+        whole = brought <= gpus(other)
+        likeness = self._vocabulary.similarity(line, other)
+        placed = near >= _NEAR or old.change in self._owners[new]
+        if before is None:
+            if likeness < (0.5 if placed else 0.7):
+                return None
+            return Trace(new, likeness * (1 if placed else 0.6), exact=False, whole=whole)
+        likeness = max(likeness, self._vocabulary.similarity(before, other))
+        repeated = self._vocabulary.repeats(before, line, other)
+        if likeness < (0.35 if placed else 0.6) or repeated < 0.3:
+            return None
+        # With nothing of its own, the new line is the old one with something left out.
+        whole &= repeated == 1 or not tokens(other).keys() <= tokens(line).keys()
+        return Trace(new, 0.95 * repeated + 0.03 if placed else 0.6 * repeated, False, whole)
+
+    def _trace_repeated(self) -> None:
+        """When a patch's scripts are joined, the lines that they all began with are left once."""
+        seen: dict[tuple[Change, bytes], Trace] = {}
+        scripts = [old for old in self._old if old.file.created]
+        for old in scripts:
+            seen |= {(old.change, key): trace for key, trace in self.traces[old].items()}
+        for old in scripts:
+            for key in self._open(old):
+                if (trace := seen.get((old.change, key))) and trace.to.file.path != old.file.path:
+                    self.traces[old][key] = trace._replace(credit=trace.credit / 2)
+
+
+def _scopes(edit: Edit, abroad: bool) -> list[str]:
+    """Where to look for adapted lines: at home in any file, abroad in files of the same name."""
+    project = edit.change.project
+    return [edit.part.name] if abroad else [project, f"{project}/{edit.file.path}"]

@@ -1,0 +1,136 @@
+"""Tells whether a source tree already holds a patch's change, by comparing content.
+
+`git apply --reverse --check` would miss a change whose context has moved on since.
+"""
+
+from collections.abc import Callable, Iterator
+
+from stackbuild.patches.diff import FileDiff, Hunk, Patch
+from stackbuild.patches.edits import BLANKS, FILLER, runs, weight
+
+Reader = Callable[[str], tuple[str, str, bytes] | None]
+"""Gives the mode, blob id and contents of a path in the tree."""
+
+_REACH = 4
+"""How far from the changed lines their context may now be."""
+
+
+class Upstream:
+    """Ask about a series from its last patch to its first.
+
+    Each hunk that is found is undone in memory, so that an earlier patch whose lines it
+    overwrote is found too.
+    """
+
+    def __init__(self, read: Reader) -> None:
+        self._read = read
+        self._texts: dict[str, list[bytes] | None] = {}
+
+    def absent(self, patch: Patch) -> set[tuple[str, str]]:
+        """The file and header of each hunk that the tree lacks; no header for a whole file."""
+        absent = set()
+        for file in patch.files:
+            if not self._has_file_change(file):
+                absent.add((file.path, ""))
+            for hunk in () if file.deleted else reversed(file.hunks):
+                if not self._undo(file, hunk):
+                    absent.add((file.path, hunk.header))
+        return absent
+
+    def _has_file_change(self, file: FileDiff) -> bool:
+        if file.deleted:
+            return self._read(file.path) is None
+        if file.hunks and not file.mode and file.path == file.old_path:
+            return True
+        if (entry := self._read(file.path)) is None:
+            return False
+        mode, blob, _ = entry
+        return file.mode in ("", mode) and blob.startswith(file.binary)
+
+    def _undo(self, file: FileDiff, hunk: Hunk) -> bool:
+        if file.path not in self._texts:
+            entry = self._read(file.path)
+            self._texts[file.path] = _squeezed(entry[2].split(b"\n")) if entry else None
+        if (text := self._texts[file.path]) is None:
+            return False
+        text = list(text)
+        for start, end in reversed(list(runs(hunk))):
+            above = _side(hunk.lines[:start], b" -")
+            below = _side(hunk.lines[end:], b" -")
+            removed, added = (_side(hunk.lines[start:end], sign) for sign in (b"-", b"+"))
+            if removed == added:
+                if not self._has_spacing(file, hunk, start, end):
+                    return False
+            elif (at := _locate(text, above, removed, added, below)) is None:
+                return False
+            else:
+                text[at : at + len(added)] = removed
+        self._texts[file.path] = text
+        return True
+
+    def _has_spacing(self, file: FileDiff, hunk: Hunk, start: int, end: int) -> bool:
+        """White space counts only in a hunk that changes nothing else."""
+        if _side(hunk.lines, b" -") != _side(hunk.lines, b" +"):
+            return True
+        entry = self._read(file.path)
+        lines = hunk.lines[max(0, start - 1) : end + 1]
+        wanted = b"".join(b"\n" + line[1:] for line in lines if not line.startswith(b"-"))
+        return entry is not None and wanted + b"\n" in b"\n" + entry[2] + b"\n"
+
+
+def _squeezed(lines: list[bytes]) -> list[bytes]:
+    return [bare for line in lines if (bare := line.translate(None, BLANKS))]
+
+
+def _side(lines: list[bytes], signs: bytes) -> list[bytes]:
+    return _squeezed([line[1:] for line in lines if line[0] in signs])
+
+
+def _telling(lines: list[bytes]) -> list[bytes]:
+    return [line for line in lines if weight(b"+" + line) > FILLER]
+
+
+def _places(text: list[bytes], block: list[bytes]) -> Iterator[int]:
+    at = -1
+    while block:
+        try:
+            at = text.index(block[0], at + 1)
+        except ValueError:
+            return
+        if text[at : at + len(block)] == block:
+            yield at
+
+
+def _locate(
+    text: list[bytes],
+    above: list[bytes],
+    removed: list[bytes],
+    added: list[bytes],
+    below: list[bytes],
+) -> int | None:
+    """Where the text has the added lines in place of the removed ones, if it does."""
+    above, below = above[-3:], below[:3]
+    untouched = any(True for _ in _places(text, above + removed + below))
+    for at in _places(text, above + added + below) if above or below else ():
+        # With context on one side only, an untouched text holds the result of a removal too.
+        if not (untouched and removed and not (above and below)):
+            return at + len(above)
+    if untouched and (removed or (above and below)):
+        return None
+
+    gone = set(_telling(removed) or removed).difference(added)
+    marks = set(_telling(above + below))
+    if not added:
+        if gone.intersection(text):
+            return None
+        ends = (at + 1 for at, line in enumerate(text) if line in marks)
+        return next(ends, None)
+    distinct = len(_telling(added)) >= 3 or not (above or below)
+    imports = all(line.startswith((b"#include", b"import")) for line in added)
+    for at in _places(text, added):
+        around = text[max(0, at - _REACH) : at] + text[at + len(added) : at + len(added) + _REACH]
+        if _telling(added) and marks.intersection(around) and not gone.intersection(around):
+            return at
+        if (distinct or imports or (gone and _telling(added))) and not gone.intersection(text):
+            return at
+    return None
