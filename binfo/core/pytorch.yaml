@@ -1,0 +1,131 @@
+description: Tensors and neural networks, for AMD GPUs and the CPU
+license: BSD-3-Clause
+note: >-
+  {%- set tuned = gpus_of('composable_kernel') | select('in', ['gfx90a', 'gfx942', 'gfx950']) | list -%}
+  {%- set unknown = gpus | select('in', ['gfx1010', 'gfx1012', 'gfx1153']) | list -%}
+  {%- set off = [
+  not has('aotriton') and 'flash and memory-efficient attention (no aotriton)',
+  not tuned and 'composable_kernel matrix products (no kernels for these GPUs)',
+  tuned and unknown and 'composable_kernel matrix products (they do not compile for ' ~ unknown | join(', ') ~ ')',
+  not has('rccl') and 'the nccl backend of torch.distributed (no rccl)',
+  not has('magma') and 'linear algebra that hipSOLVER lacks (no magma)'] | select | list -%}
+  {{ 'Switched off: ' ~ off | join('; ') ~ '.' if off else omit }}
+source:
+  git: https://github.com/pytorch/pytorch
+  rev: v2.9.1
+depends:
+  - "{{ release.blas }}"
+  - clr
+  - rocm-core
+  - rocm-smi
+  - roctracer
+  - rocprim
+  - hipcub
+  - rocthrust
+  - rocrand
+  - hiprand
+  - hipfft
+  - rocblas
+  - hipblas
+  - hipblaslt
+  - hipsparse
+  - rocsolver
+  - hipsolver
+  - miopen
+# PyTorch compiles its own copy of composable_kernel; the package only says where that has kernels.
+optional: [aotriton, composable_kernel, magma, rccl]
+gpus:
+  kernels: ["*torch-*.whl"]
+host: ["gcc>=9.3", libnuma, libdrm, python-headers]
+python:
+  build: [packaging==25.0, pyyaml==6.0.2, six==1.17.0, wheel==0.45.1]
+  run:
+    - filelock==3.19.1
+    - fsspec==2025.9.0
+    - jinja2==3.1.6
+    - markupsafe==3.0.2
+    - mpmath==1.3.0
+    - networkx==3.5
+    - numpy==2.2.6
+    - setuptools==75.8.2
+    - sympy==1.14.0
+    - typing-extensions==4.15.0
+build:
+  system: python
+  incremental: true   # the compiled part is CMake's and Ninja's, which do track headers
+  env:
+    PYTORCH_BUILD_VERSION: "2.9.1+rocm{{ release.version }}"
+    PYTORCH_BUILD_NUMBER: 1   # setup.py insists on it; a higher one adds .postN
+    PYTORCH_ROCM_ARCH: "{{ gpus | join(';') }}"
+    USE_ROCM: 1
+    USE_CUDA: 0   # otherwise setup.py clones NCCL
+    USE_XPU: 0
+    USE_NVSHMEM: 0
+    USE_MPI: 0   # or the host's would be linked
+    USE_NNPACK: 0   # its CMake files download Python modules
+    USE_CCACHE: 0   # whether ccache is used is the workspace's choice
+    BUILD_TEST: 0
+    BLAS: "{{ {'openblas': 'OpenBLAS', 'mkl': 'MKL'}[release.blas] }}"
+    OpenBLAS_HOME: "{{ sysroot if has('openblas') else omit }}"
+    INTEL_MKL_DIR: "{{ sysroot if has('mkl') else omit }}"
+    ROCM_SOURCE_DIR: "{{ sysroot }}"   # the profiler otherwise takes roctracer's headers from /opt/rocm
+    USE_NCCL: "{{ has('rccl') | int }}"
+    USE_MAGMA: "{{ has('magma') | int }}"
+    MAGMA_HOME: "{{ sysroot }}"
+    USE_FLASH_ATTENTION: "{{ has('aotriton') | int }}"
+    USE_MEM_EFF_ATTENTION: "{{ has('aotriton') | int }}"
+    # Without this a prebuilt aotriton is downloaded. With it, the folder is copied into the wheel.
+    AOTRITON_INSTALLED_PREFIX: "{{ sysroot ~ '/lib/aotriton' if has('aotriton') else omit }}"
+    # CMake adds a run path for each linked folder that the compiler does not search by itself,
+    # which would leave one into the sysroot.
+    LIBRARY_PATH: "{{ sysroot ~ '/lib/aotriton/lib' if has('aotriton') else omit }}"
+    LD_LIBRARY_PATH: "{{ sysroot ~ '/lib/aotriton/lib' if has('aotriton') else omit }}"
+    # The kernels are for CDNA 2 and later, but are compiled for every GPU in the list, and for
+    # one that they do not know, CK_BUFFER_RESOURCE_3RD_DWORD is undeclared.
+    USE_ROCM_CK_GEMM: >-
+      {{ 1 if gpus_of('composable_kernel') | select('in', ['gfx90a', 'gfx942', 'gfx950']) | list
+      and not gpus | select('in', ['gfx1010', 'gfx1012', 'gfx1153']) | list else 0 }}
+    USE_ROCM_CK_SDPA: 0
+    USE_FBGEMM_GENAI: 0   # for gfx942 only, with an LLVM option that later PyTorch drops for ROCm 7.2
+    CMAKE_PROJECT_Torch_INCLUDE: "{{ build_dir }}/link-smi.cmake"
+  before:
+    configure:
+      - (cd "$SRC_DIR" && python tools/amd_build/build_amd.py > "$BUILD_DIR/hipify.log")
+      # libtorch_hip calls rsmi_init but does not link its library, so that without RCCL, which
+      # happens to load it, `import torch` fails with "undefined symbol: rsmi_init".
+      - |
+        test -e link-smi.cmake ||
+          echo 'cmake_language(DEFER CALL target_link_libraries torch_hip PRIVATE rocm_smi64)' > link-smi.cmake
+    build:
+      # setup.py reads its settings only when there is no CMake cache, so new GPUs would be ignored.
+      - env | grep -E '^(USE_|BUILD_|CMAKE_|PYTORCH_|AOTRITON_|BLAS=|C(XX)?FLAGS=|LDFLAGS=)' | sort > settings.new
+      - |
+        if ! cmp -s settings.new settings; then
+          rm -rf "$SRC_DIR"/build/CMakeCache.txt "$SRC_DIR"/torch/lib/{libaotriton*,aotriton.images}
+          mv settings.new settings
+        fi
+      # setuptools packs whatever an earlier build left here, deleted modules too.
+      - rm -rf "$SRC_DIR"/build/{lib,bdist}.*
+  memory_per_job: 3G
+estimate: {cpu: 8h, cpu_per_gpu: 4h, serial: 15m, disk: 20G}
+tests:
+  - name: a small network trains on the CPU
+    run:
+      - python -c 'import torch; assert torch.version.hip and torch.__version__.endswith("+rocm{{ release.version }}"), torch.__version__'
+      - python "$STACK_DIR/binfo/smoke/pytorch-train.py" cpu
+  - name: a small network trains on the GPU
+    needs_gpu: true
+    run:
+      - python "$STACK_DIR/binfo/smoke/pytorch-train.py" cuda
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      LoadHIP.cmake and the run-time requirements at 2.9.1; CMakeLists.txt, Dependencies.cmake,
+      aotriton.cmake and build_pytorch_libs.py from copies of about that version; build_amd.py,
+      setup_helpers/cmake.py and the BLAS and MAGMA modules at 2.6.0.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      The same files as for rocm-6.4.3. PyTorch 2.9.1 is older than ROCm 7.2, and AMD builds its
+      own wheels for that from a fork.

@@ -1,0 +1,32 @@
+description: Signal processing and audio models for PyTorch
+license: BSD-2-Clause
+source:
+  archive: https://github.com/pytorch/audio/archive/refs/tags/v2.9.1.tar.gz
+  sha256: 590492c90552959b3df6f601eb733135064bf2d9e53c516adcf6845a4e545662
+depends: [pytorch]
+host: [gcc, python-headers]
+python:
+  build: [setuptools==75.8.2, wheel==0.45.1]
+build:
+  system: python
+  env:
+    BUILD_VERSION: "2.9.1+rocm{{ release.version }}"
+    PYTORCH_VERSION: "2.9.1+rocm{{ release.version }}"   # the wheel requires exactly this torch
+    # torchaudio's own kernels are CUDA only. USE_ROCM compiles none, and stops the build
+    # with a search for .info/version-dev and the folder layout of ROCm 4.
+    USE_ROCM: 0
+    USE_CUDA: 0
+    PYTORCH_ROCM_ARCH: "{{ gpus | join(';') }}"   # find_package(Torch) stops without it when there is no GPU
+  memory_per_job: 2G
+estimate: {cpu: 5m, serial: 1m, disk: 100M}
+tests:
+  - name: a compiled filter and a spectrogram work
+    run:
+      - python "$STACK_DIR/binfo/smoke/torchaudio-filter.py"
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      setup.py, extension.py and the CMake files at 2.6.0; parts of extension.py at 2.9.1, as
+      conda-forge's recipe quotes it; PyTorch's LoadHIP.cmake at 2.9.1.
+  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

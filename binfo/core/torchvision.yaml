@@ -1,0 +1,35 @@
+description: Image operators, models and data sets for PyTorch
+license: BSD-3-Clause
+source:
+  archive: https://github.com/pytorch/vision/archive/refs/tags/v0.24.1.tar.gz
+  sha256: 071da2078600bfec4886efab77358c9329abfedcf1488b05879b556cb9b84ba7
+depends: [pytorch]
+gpus:
+  kernels: ["*torchvision-*.whl"]
+host: [gcc, python-headers, libjpeg, libpng, libwebp]
+python:
+  build: [setuptools==75.8.2, wheel==0.45.1]   # setup.py imports pkg_resources
+  run: [pillow==11.3.0]
+build:
+  system: python
+  env:
+    BUILD_VERSION: "0.24.1+rocm{{ release.version }}"
+    PYTORCH_VERSION: "2.9.1+rocm{{ release.version }}"   # the wheel requires exactly this torch
+    PYTORCH_ROCM_ARCH: "{{ gpus | join(';') }}"
+    FORCE_CUDA: 1   # on a machine without a GPU, the GPU operators are otherwise left out
+    TORCHVISION_USE_NVJPEG: 0
+    TORCHVISION_USE_FFMPEG: 0
+    TORCHVISION_USE_VIDEO_CODEC: 0
+  memory_per_job: 2G
+estimate: {cpu: 12m, cpu_per_gpu: 2m, serial: 1m, disk: 300M}
+tests:
+  - name: the image codecs and a compiled operator work
+    run:
+      - python "$STACK_DIR/binfo/smoke/torchvision-ops.py" cpu
+  - name: a compiled operator runs on the GPU
+    needs_gpu: true
+    run:
+      - python "$STACK_DIR/binfo/smoke/torchvision-ops.py" cuda
+labels:
+  rocm-6.4.3: {level: checked, note: "setup.py at 0.21.0 and of about 0.24, and PyTorch's cpp_extension.py at 2.9.1."}
+  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

@@ -1,0 +1,36 @@
+description: Collective operations for MPI, with reductions on the GPU
+license: BSD-3-Clause
+source:
+  archive: https://github.com/openucx/ucc/archive/refs/tags/v1.6.0.tar.gz
+  sha256: c77897cdaec2114234504fd9259d5143a6933a8ee51aad52fbc4ad1c9752114d
+depends: [ucx, clr]
+optional: [rccl]
+gpus:
+  kernels: [lib/ucc/libucc_ec_rocm.so.*]
+host: [gcc, make, autoconf, automake, libtool]
+build:
+  system: autotools
+  options:
+    with-ucx: "{{ sysroot }}"
+    with-rocm: "{{ sysroot }}"
+    # The default list includes `native`, which fails on a machine without a GPU.
+    with-rocm-arch: "--offload-arch={{ gpus | join(' --offload-arch=') }}"
+    with-rccl: "{{ sysroot if has('rccl') else 'no' }}"
+    without-cuda: ""
+  # configure looks for amdclang in PATH, and builds no kernels, without an error, if it is not there.
+  args: ["HIPCC={{ sysroot }}/bin/hipcc"]
+  env:
+    CFLAGS: -Wno-error   # UCC sets -Werror, which a newer GCC's warnings would trip
+  incremental: false   # the kernels do not depend on the list of GPUs in make's eyes
+  memory_per_job: 1G
+estimate: {cpu: 6m, cpu_per_gpu: 4m, serial: 4m, disk: 400M}
+tests:
+  - name: the library runs, and was built for ROCm
+    run:
+      - ucc_info -v | grep 'version=1\.6'
+      - ucc_info -b | grep -E 'define HAVE_ROCM +1'
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: config/m4/rocm.m4 and cuda_lt.sh of about this version, an older Makefile.am of the kernels, and Spack's recipe.
+  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}
