@@ -20,12 +20,12 @@ build:
   run:
     - install "{{ downloads.bazel }}" bazel
     - cd "$SRC_DIR"
-    # --batch leaves no server behind; clang_local keeps Bazel from downloading a compiler.
+    # --batch leaves no server behind. The configuration names /usr/lib/llvm-18; the SDK's clang replaces it.
     - >-
       "$BUILD_DIR/bazel" --batch --nohome_rc --output_user_root="$BUILD_DIR/bazel-root" build
-      --jobs="$JOBS" --symlink_prefix="$BUILD_DIR/bazel-" --config=rocm --config=clang_local
+      --jobs="$JOBS" --symlink_prefix="$BUILD_DIR/bazel-" --config=rocm_clang_official
       --repo_env=ROCM_PATH="$SYSROOT" --repo_env=TF_ROCM_AMDGPU_TARGETS={{ gpus | join(',') }}
-      --repo_env=TF_ROCM_CLANG=1 --repo_env=CLANG_COMPILER_PATH="$SYSROOT/lib/llvm/bin/clang"
+      --action_env=CLANG_COMPILER_PATH="$SYSROOT/lib/llvm/bin/clang"
       --repo_env=HERMETIC_PYTHON_VERSION={{ python_version }}
       //xla/pjrt/c:pjrt_c_api_gpu_plugin.so
     - install -D -t "$DESTDIR$PREFIX/lib/openxla" "$BUILD_DIR/bazel-bin/xla/pjrt/c/pjrt_c_api_gpu_plugin.so"
@@ -38,10 +38,8 @@ tests:
       - python -c 'import ctypes, os; ctypes.CDLL(os.environ["ROCM_PATH"] + "/lib/openxla/pjrt_c_api_gpu_plugin.so").GetPjrtApi'
 labels:
   rocm-6.4.3:
-    level: unverified
-    note: >-
-      The target and the libraries were compared with copies of pjrt/c/BUILD and
-      rocm_configure.bzl, but the Bazel configurations were seen only at a much later commit.
+    level: checked
+    note: tensorflow.bazelrc, pjrt/c/BUILD and rocm_configure.bzl from copies of about that time, none at this commit.
   rocm-7.2.3:
     level: unverified
-    note: As for rocm-6.4.3. OpenXLA of this age is also reported to need a patch for ROCm 7.2's rocPRIM.
+    note: OpenXLA of this age is reported to need a patch for ROCm 7.2's rocPRIM, which this recipe lacks.

@@ -82,6 +82,7 @@ labels:
   rocm-6.4.3:
     level: unverified
     note: >-
-      setup.py, WORKSPACE, torch.BUILD and codegen/BUILD were seen at earlier commits only, and
-      .bazelrc at a much earlier one. The commit and the requirements are those of the 2.9.0 wheel.
+      setup.py, WORKSPACE, .bazelrc, torch.BUILD and codegen/BUILD were seen only at other commits,
+      and upstream does not build against an installed PyTorch, as this does. The commit and the
+      requirements are those of the 2.9.0 wheel.
   rocm-7.2.3: {level: unverified, note: "The same source, and the same gaps, as for rocm-6.4.3."}
