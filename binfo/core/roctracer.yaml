@@ -6,7 +6,8 @@ source:
 depends: [clr, comgr, rocr-runtime]
 host: [gcc]
 python:
-  build: [robotpy-cppheaderparser==5.1.2, ply==3.11]
+  # Not the robotpy fork that clr uses: it stops at HIP's "} HIPresourcetype, hipResourcetype;".
+  build: [cppheaderparser==2.7.4, ply==3.11]
 build:
   system: cmake
   mirror: true
@@ -36,7 +37,8 @@ labels:
   rocm-6.4.3:
     level: checked
     note: >-
-      The CMakeLists.txt files of 6.4.1.
+      The CMakeLists.txt files of 6.4.1. That version was built by hand with these settings against HIP
+      6.4.3, and passed the smoke test that needs no GPU.
   rocm-7.2.3:
     level: checked
     note: >-
