@@ -1,6 +1,7 @@
 """The failures that users are expected to meet. Anything else is a bug and gets a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class BabsError(Exception):
@@ -38,3 +39,16 @@ def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
 
     close = difflib.get_close_matches(name.lower(), list(known), n=1)
     return f"Did you mean {close[0]}?" if close else otherwise
+
+
+@contextmanager
+def as_work_error() -> Iterator[None]:
+    """Report a full disk or a refused access as a failure, not as a bug."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        hint = "Check the free space and the permissions there, and run the command again."
+        cause = error.strerror or str(error)
+        raise WorkError("system", cause, place=error.filename or "", hint=hint) from error

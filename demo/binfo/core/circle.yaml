@@ -1,0 +1,4 @@
+description: One side of the diamond
+source: {path: src/circle}
+depends: [units]
+build: {system: cmake}

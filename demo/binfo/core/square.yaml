@@ -1,0 +1,4 @@
+description: The other side, which a patch corrects
+source: {path: src/square}
+depends: [units]
+build: {system: cmake}

@@ -1,0 +1,4 @@
+description: The base of the diamond
+source: {path: src/units}
+host: [gcc]
+build: {system: cmake}

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(report C)
+
+find_package(circle REQUIRED)
+find_package(square REQUIRED)
+add_executable(report report.c)
+target_link_libraries(report PRIVATE circle square)
+target_compile_definitions(report PRIVATE GPUS="${GPUS}")
+if(WITH_TURBO)
+  find_package(turbo REQUIRED)
+  target_link_libraries(report PRIVATE turbo)
+  target_compile_definitions(report PRIVATE WITH_TURBO)
+endif()
+
+install(TARGETS report)

@@ -1,0 +1,3 @@
+from shapes._native import circle_area
+
+__all__ = ["circle_area"]

@@ -1,0 +1,5 @@
+#include "turbo.h"
+
+const char *turbo_state(void) {
+    return "on";
+}

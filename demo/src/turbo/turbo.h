@@ -1,0 +1,1 @@
+const char *turbo_state(void);

@@ -1,0 +1,5 @@
+#include "units.h"
+
+double to_metres(double centimetres) {
+    return centimetres / 100;
+}

@@ -1,0 +1,1 @@
+"""Builds one package, from its sources and dependencies to a stage."""

@@ -1,0 +1,201 @@
+"""Builds one package: prepares its folder, runs its phases, and stores what it installed."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from stackbuild.builds import environment, wheels
+from stackbuild.builds.folder import BuildFolder
+from stackbuild.builds.runner import Runner
+from stackbuild.builds.staging import Stage
+from stackbuild.builds.sysroot import Sysroot
+from stackbuild.builds.systems import SYSTEMS, Setup
+from stackbuild.builds.tools import Tools
+from stackbuild.errors import WorkError
+from stackbuild.plan.package import Package
+from stackbuild.sources.trees import Trees
+from stackbuild.stack import templates
+from stackbuild.stack.manifest import Build
+from stackbuild.store.blobs import Blobs, name_for
+from stackbuild.store.output import Entry, Output, combine, exported, link_entries
+from stackbuild.store.store import Store
+from stackbuild.system import files, records
+from stackbuild.system.toolchain import Compilers, Interpreter
+from stackbuild.units import some
+from stackbuild.workspace.layout import Workspace
+
+
+class Job(Struct, frozen=True):
+    """`dependencies` names the output of each package below; `toolchain` of those that compile."""
+
+    package: Package
+    dependencies: dict[str, str]
+    toolchain: dict[str, str]
+    prefix: str
+
+
+class Product(Struct, frozen=True):
+    output: str
+    wheels: dict[str, str]
+    gpu_code: dict[str, list[str]]
+    clean: bool
+    disk: int
+
+
+def _filled(data: Any, places: Mapping[str, str]) -> Any:
+    if isinstance(data, dict):
+        return {key: _filled(value, places) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_filled(item, places) for item in data]
+    return templates.fill(data, places) if isinstance(data, str) else data
+
+
+def _uses_mirror(recipe: Build) -> bool:
+    return recipe.system in ("python", "autotools") if recipe.mirror is None else recipe.mirror
+
+
+class Builder(Struct, frozen=True):
+    workspace: Workspace
+    store: Store
+    trees: Trees
+    requirements: wheels.Requirements
+    compilers: Compilers
+    interpreter: Interpreter
+    tools: Tools
+
+    def build(self, job: Job, runner: Runner, warn: Callable[[str], None]) -> Product:
+        package = job.package
+        runner.enter("prepare")
+        share = runner.lease.share
+        setup, sysroots = self.prepare(job, share.jobs if share.demand.reserves else 1)
+        SYSTEMS[setup.recipe.system](setup, runner, warn).run()
+        setup.folder.mark_finished()
+        if altered := [path for sysroot in sysroots for path in sysroot.altered()]:
+            cause = f"files of its dependencies were changed during the build: {some(altered)}"
+            hint = "A build must not write into $SYSROOT. The store and the SDK are unharmed."
+            raise WorkError("sysroot-altered", cause, hint=hint)
+        runner.enter("audit")
+        stage = Stage(package, setup, warn)
+        stage.complete(self.interpreter)
+        gpu_code = stage.audit()
+        runner.enter("store")
+        parts = {
+            package.name: Output(stage.keep_files(self.store.blobs)),
+            "its `links`": Output(link_entries(package.body.links)),
+            **{pin: self.requirements.output(pin) for pin in package.body.python.run},
+        }
+        output = Output(combine(parts), exported(package.body.exports), package.body.home)
+        product = Product(
+            output=self.store.add_output(output),
+            wheels=stage.keep_wheels(self.store.blobs),
+            gpu_code=gpu_code,
+            clean=setup.clean,
+            disk=setup.folder.disk_use() if setup.clean else 0,
+        )
+        files.remove(setup.folder.stage)
+        return product
+
+    def prepare(self, job: Job, jobs: int, *, keep: bool = False) -> tuple[Setup, list[Sysroot]]:
+        """`keep` spares the folder even of a recipe that is not incremental."""
+        package, recipe = job.package, job.package.body.build
+        folder = BuildFolder(self.workspace.builds / package.name)
+        toolchain = records.digest((self.compilers.identity, job.toolchain))
+        incremental = (
+            recipe.system != "python" if recipe.incremental is None else recipe.incremental
+        )
+        roots = {use.role: self.trees.worktree(use.tree).path for use in package.checkouts}
+        clean = folder.open(self._basis(job, toolchain, roots), keep=incremental or keep)
+        listings = {use.role: self.trees.listing(use) for use in package.checkouts}
+        folder.take_sources(listings, roots, mirror=_uses_mirror(recipe))
+        outputs = {name: self._output(name, output) for name, output in job.dependencies.items()}
+        sysroots = self._sysroots(package, folder, outputs, first=clean)
+        places = self._places(job, folder, roots) | {"jobs": str(jobs)}
+        filled = msgspec.convert(_filled(msgspec.to_builtins(recipe), places), Build)
+        # Variables reach a compiler, hipcc above all, without ccache knowing.
+        unseen = records.digest((toolchain, recipe.env))
+        env = environment.base(folder, self.tools, outputs.values())
+        for layer in (
+            {"SRC_DIR": places["src"], "PREFIX": job.prefix},
+            environment.compiling(recipe.system, folder, self.workspace.root, self.compilers),
+            environment.caching(recipe.system, self.tools.ccache, self.workspace.root, unseen),
+            environment.networking(allowed=bool(package.body.unknown_downloads)),
+            filled.env,
+        ):
+            env = environment.extended(env, layer)
+        inputs = records.digest((job.dependencies, str(self.tools.cmake)))
+        return Setup(filled, folder, Path(places["src"]), job.prefix, env, inputs, clean), sysroots
+
+    def _output(self, name: str, output: str) -> Output:
+        if found := self.store.output(output):
+            return found
+        raise WorkError("store", f"the store has lost {name}", hint="Run `babs -b` again.")
+
+    def _basis(self, job: Job, toolchain: str, roots: Mapping[str, Path]) -> str:
+        """A hash of all that the build tool would not notice a change of."""
+        body, recipe = job.package.body, job.package.body.build
+        # Ninja compares command lines; make and scripts do not.
+        flags = (
+            ()
+            if recipe.system == "cmake"
+            else (recipe.options, recipe.args, recipe.run, job.prefix)
+        )
+        edits_mirror = _uses_mirror(recipe) and (recipe.before, recipe.after.configure)
+        places = (str(self.workspace.root), [use.source.scope for use in job.package.checkouts])
+        python = (self.interpreter.abi, body.python.build)
+        sources = {role: root.name for role, root in roots.items()}
+        return records.digest(
+            (toolchain, recipe.system, recipe.env, flags, edits_mirror, places, sources, python)
+        )
+
+    def _places(self, job: Job, folder: BuildFolder, roots: Mapping[str, Path]) -> dict[str, str]:
+        package = job.package
+        places = {
+            "sysroot": folder.sysroot,
+            "prefix": Path(job.prefix),
+            "destdir": folder.stage,
+            "build_dir": folder.build,
+            "python": folder.python / "bin/python",
+        }
+        for use in package.checkouts:
+            mirrored = _uses_mirror(package.body.build) and not use.role
+            path = (folder.mirror if mirrored else roots[use.role]) / use.source.subdir
+            if not path.is_dir():
+                cause = f"the source {use.name} has no folder {use.source.subdir}"
+                raise WorkError("subdir", cause, place=package.path, hint="Correct `subdir`.")
+            places[f"extra.{use.role}" if use.role else "src"] = path
+        for role, source in package.head.downloads.items():
+            places[f"downloads.{role}"] = self.trees.origins.downloads.get(source)
+        return {name: str(path) for name, path in places.items()}
+
+    def _sysroots(
+        self, package: Package, folder: BuildFolder, outputs: Mapping[str, Output], *, first: bool
+    ) -> list[Sysroot]:
+        """The dependencies, and ahead of them a Python environment with the build's own needs."""
+        shared = Blobs(self.workspace.shared_files, writable=True)
+        pins = (*wheels.build_needs(package.body), *package.body.python.run)
+        site = self.interpreter.site_packages
+        below = combine(outputs)
+        if any(path.startswith(site) for path in below):
+            below.setdefault("bin/python", self._launcher(folder))
+        sysroots = []
+        for path, entries in (
+            (folder.sysroot, below),
+            (folder.python, combine({pin: self.requirements.output(pin) for pin in pins})),
+        ):
+            sysroots.append(Sysroot(path, self.store.blobs, shared))
+            sysroots[-1].sync(entries, first=first)
+        line = f"import site; site.addsitedir({str(folder.sysroot / site)!a})"
+        self.interpreter.make_environment(folder.python, [line])
+        return sysroots
+
+    def _launcher(self, folder: BuildFolder) -> Entry:
+        """What the Python scripts of dependencies start with."""
+        script = folder.temporary / "python"
+        files.write(script, f'#!/bin/sh\nexec {shlex.quote(f"{folder.python}/bin/python")} "$@"\n')
+        name = name_for(files.sha256(script), executable=True)
+        self.store.blobs.add(script, name, move=True)
+        return Entry("file", name)

@@ -1,0 +1,74 @@
+"""Checks what a build installed, and turns it into an output in the store."""
+
+import os
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from stackbuild.audit import coverage, elf
+from stackbuild.builds import wheels
+from stackbuild.builds.systems import Setup
+from stackbuild.errors import WorkError
+from stackbuild.plan.package import Package
+from stackbuild.store import intake
+from stackbuild.store.blobs import Blobs, name_for
+from stackbuild.store.output import Entry
+from stackbuild.system import files
+from stackbuild.system.toolchain import Interpreter
+from stackbuild.units import some
+
+
+class Stage:
+    def __init__(self, package: Package, setup: Setup, warn: Callable[[str], None]) -> None:
+        self._package = package
+        self._folder = setup.folder
+        self._prefix = setup.prefix
+        self._warn = warn
+        self.root = setup.folder.stage / setup.prefix.lstrip("/")
+
+    def complete(self, interpreter: Interpreter) -> None:
+        """Add the wheels that were built, and drop what the manifest excludes."""
+        inside = self._prefix.lstrip("/")
+        staged = (path for path, _ in files.walk(self._folder.stage))
+        if outside := sorted(f"/{path}" for path in staged if not files.is_within(path, inside)):
+            cause = f"the build installed outside the prefix: {some(outside)}"
+            raise WorkError("stage", cause, hint="Install under $DESTDIR$PREFIX.")
+        self.root.mkdir(parents=True, exist_ok=True)
+        for wheel in self._wheels():
+            wheels.unpack(wheel, self.root, interpreter)
+        intake.drop_excluded(self.root, self._package.body.exclude)
+
+    def _wheels(self) -> list[Path]:
+        return sorted(self._folder.wheels.glob("*.whl"))
+
+    def audit(self) -> dict[str, list[str]]:
+        """Fail on run paths into the build, and on missing GPU code. Returns the code found."""
+        builds = str(self._folder.root.parent)
+        for path, status in files.walk(self.root):
+            for run_path in elf.run_paths(self.root / path) if stat.S_ISREG(status.st_mode) else ():
+                if files.is_within(os.path.normpath(run_path), builds):
+                    cause = f"{path} has the run path {run_path}, which is not part of the SDK"
+                    hint = "Link it with a run path that starts with $ORIGIN."
+                    raise WorkError("run-path", cause, hint=hint)
+        gate = self._package.head.gpus
+        found = coverage.check_stage(
+            self.root, self._package.gpus, gate.kernels if gate else (), gate is not None
+        )
+        for warning in found.warnings:
+            self._warn(warning)
+        return found.files
+
+    def keep_files(self, blobs: Blobs) -> dict[str, Entry]:
+        aliases = [str(self.root), str(self._folder.sysroot), str(self._folder.python)]
+        taken = intake.Intake(blobs, self.root, aliases)
+        entries = taken.entries()
+        if binaries := sorted(taken.binaries_with_prefix):
+            self._warn(f"the build's prefix or sysroot is compiled into {some(binaries)}")
+        return entries
+
+    def keep_wheels(self, blobs: Blobs) -> dict[str, str]:
+        kept = {}
+        for wheel in self._wheels():
+            kept[wheel.name] = name_for(files.sha256(wheel), executable=False)
+            blobs.add(wheel, kept[wheel.name], move=True)
+        return kept

@@ -1,0 +1,170 @@
+"""The phases of each build system."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from stackbuild.builds import log
+from stackbuild.builds.environment import RUN_PATHS
+from stackbuild.builds.folder import BuildFolder
+from stackbuild.builds.runner import Runner
+from stackbuild.errors import WorkError
+from stackbuild.stack.manifest import Build
+from stackbuild.system import files, records
+
+
+class Setup(Struct, frozen=True):
+    """A build that is ready to start. `recipe` has its places filled in.
+
+    `inputs` is a hash of what else a configuration may have looked at: dependencies and tools.
+    """
+
+    recipe: Build
+    folder: BuildFolder
+    source: Path
+    prefix: str
+    env: dict[str, str]
+    inputs: str
+    clean: bool
+
+
+class Phases:
+    """Runs a recipe's steps around the phases. A subclass supplies the phases themselves."""
+
+    def __init__(self, setup: Setup, runner: Runner, warn: Callable[[str], None]) -> None:
+        self.setup = setup
+        self.recipe = setup.recipe
+        self.runner = runner
+        self.warn = warn
+        self.env = setup.env
+
+    def run(self) -> None:
+        for phase in ("configure", "build", "install"):
+            # Earlier, it would divert the installs that a build makes for itself.
+            if phase == "install" or self.recipe.system == "script":
+                self.env = self.env | {"DESTDIR": str(self.setup.folder.stage)}
+            self.runner.enter(phase)
+            self.shell(getattr(self.recipe.before, phase))
+            getattr(self, phase)()
+            self.shell(getattr(self.recipe.after, phase))
+
+    def command(self, *argv: str, parallel: bool = True, cwd: Path | None = None) -> None:
+        self.runner.run(argv, cwd or self.setup.folder.build, self.env, parallel=parallel)
+
+    def shell(self, lines: Sequence[str]) -> None:
+        if lines:
+            self.command("bash", "-e", "-c", "\n".join(lines))
+
+    def configure_once(self, argv: Sequence[str], cache: str) -> bool:
+        """Run `argv` unless the folder is configured with just these inputs. True if it ran."""
+        folder = self.setup.folder
+        configuration = records.digest(
+            (argv, self.env, self.setup.inputs, self.recipe.before.configure)
+        )
+        if folder.is_configured(configuration) and (folder.build / cache).exists():
+            return False
+        # A cache keeps removed options and old search results. The objects stay valid.
+        files.remove(folder.build / cache)
+        self.command(*argv, parallel=False)
+        folder.mark_configured(configuration)
+        return True
+
+    def configure(self) -> None:
+        pass
+
+    def build(self) -> None:
+        pass
+
+    def install(self) -> None:
+        pass
+
+
+class Script(Phases):
+    def build(self) -> None:
+        self.shell(self.recipe.run)
+
+
+class CMake(Phases):
+    def configure(self) -> None:
+        setup = self.setup
+        options = {
+            "CMAKE_BUILD_TYPE": "Release",
+            "CMAKE_INSTALL_PREFIX": setup.prefix,
+            "CMAKE_INSTALL_LIBDIR": "lib",
+            "CMAKE_INSTALL_RPATH": ";".join(RUN_PATHS),
+            "CMAKE_BUILD_RPATH_USE_ORIGIN": "ON",
+            "CMAKE_FIND_USE_PACKAGE_REGISTRY": "OFF",
+            "CMAKE_IGNORE_PREFIX_PATH": "/opt/rocm",
+        } | self.recipe.options
+        argv = ["cmake", "-G", "Ninja", "-S", str(setup.source), "-B", str(setup.folder.build)]
+        argv += [f"-D{name}={value}" for name, value in options.items()]
+        if self.configure_once([*argv, *self.recipe.args], "CMakeCache.txt"):
+            own = {name.partition(":")[0] for name in self.recipe.options}
+            for name in log.unused_options(self.runner.log_path, self.runner.command_start):
+                if name in own:
+                    self.warn(f"CMake did not use the option {name}")
+
+    def build(self) -> None:
+        for target in self.recipe.targets or ("all",):
+            self.command("ninja", target)
+
+    def install(self) -> None:
+        if self.recipe.install_targets:
+            self.command("ninja", *self.recipe.install_targets)
+        else:
+            self.command("cmake", "--install", ".", parallel=False)
+
+
+class Autotools(Phases):
+    def configure(self) -> None:
+        source = self.setup.source
+        if not (source / "configure").exists():
+            self.command("autoreconf", "--force", "--install", parallel=False, cwd=source)
+        options = {"prefix": self.setup.prefix, "libdir": f"{self.setup.prefix}/lib"}
+        options |= {name.removeprefix("--"): value for name, value in self.recipe.options.items()}
+        # A hand-written configure may know only --prefix.
+        if (
+            b"--libdir" not in (source / "configure").read_bytes()
+            and "libdir" not in self.recipe.options
+        ):
+            del options["libdir"]
+        flags = [f"--{name}={value}" if value else f"--{name}" for name, value in options.items()]
+        self.configure_once([str(source / "configure"), *flags, *self.recipe.args], "Makefile")
+
+    def build(self) -> None:
+        for target in self.recipe.targets or ("",):
+            self.command("make", *filter(None, [target]))
+
+    def install(self) -> None:
+        targets = self.recipe.install_targets or ("install",)
+        self.command("make", *targets, f"DESTDIR={self.setup.folder.stage}")
+
+
+class Python(Phases):
+    def build(self) -> None:
+        import build
+
+        folder = self.setup.folder
+
+        def hook(
+            cmd: Sequence[str],
+            cwd: str | None = None,
+            extra_environ: Mapping[str, str] | None = None,
+        ) -> None:
+            env = {**self.env, **(extra_environ or {})}
+            self.runner.run(cmd, Path(cwd or self.setup.source), env, parallel=True)
+
+        try:
+            project = build.ProjectBuilder(
+                self.setup.source, str(folder.python / "bin/python"), hook
+            )
+            project.build("wheel", folder.wheels, self.recipe.options)
+        except (build.BuildException, build.BuildBackendException) as error:
+            if isinstance(cause := getattr(error, "exception", None), WorkError):
+                raise cause from error
+            hint = "Pin the build backend, and all that it needs, under `python.build`."
+            raise WorkError("build", str(error), place=self.setup.source, hint=hint) from error
+
+
+SYSTEMS = {"script": Script, "cmake": CMake, "autotools": Autotools, "python": Python}

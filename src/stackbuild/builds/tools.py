@@ -1,0 +1,60 @@
+"""The folder of programs that every build finds ahead of the host's."""
+
+import importlib.util
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from stackbuild.system import files
+from stackbuild.system.toolchain import HOST_PATH, Compilers
+
+# Make 4.3 aborts on a `fifo:` jobserver, so this hands it the same pipe as two descriptors, which
+# make 4.4 takes too.
+_MAKE = """#!/bin/sh
+case $MAKEFLAGS in *--jobserver-auth=fifo:*)
+    rest=${MAKEFLAGS#*--jobserver-auth=fifo:}
+    fifo=${rest%%%% *}
+    exec 8<>"$fifo" 9<>"$fifo"
+    MAKEFLAGS="${MAKEFLAGS%%%%--jobserver-auth=*}--jobserver-auth=8,9${rest#"$fifo"}"
+esac
+exec %s "$@"
+"""
+# Ninja takes only the `fifo:` form, also when a make starts it.
+_NINJA = """#!/bin/sh
+[ -z "$BABS_JOBSERVER" ] || export MAKEFLAGS="$BABS_JOBSERVER"
+exec %s "$@"
+"""
+
+
+def _cmake_programs() -> Path:
+    # Found without importing the package, which reads the metadata of every distribution.
+    spec = importlib.util.find_spec("cmake")
+    assert spec and spec.origin, "cmake is a dependency"
+    return Path(spec.origin).parent / "data/bin"
+
+
+def _ninja_program() -> str:
+    import ninja
+
+    return os.path.join(ninja.BIN_DIR, "ninja")
+
+
+class Tools:
+    def __init__(self, folder: Path, compilers: Compilers, *, ccache: bool) -> None:
+        self.folder = files.fresh_folder(folder)
+        self.cmake = _cmake_programs() / "cmake"
+        self.ccache = (shutil.which("ccache") or "") if ccache else ""
+        for name in ("cmake", "ctest", "cpack"):
+            (folder / name).symlink_to(self.cmake.with_name(name))
+        self._script("ninja", _NINJA % shlex.quote(_ninja_program()))
+        if make := shutil.which("make", path=HOST_PATH):
+            self._script("make", _MAKE % make)
+            self._script("gmake", _MAKE % make)
+        for name, compiler in (("cc", compilers.cc), ("c++", compilers.cxx)):
+            if compiler:
+                command = shlex.join(filter(None, [self.ccache, compiler]))
+                self._script(name, f'#!/bin/sh\nexec {command} "$@"\n')
+
+    def _script(self, name: str, text: str) -> None:
+        files.write(self.folder / name, text, executable=True)

@@ -1,0 +1,154 @@
+"""Python wheels: fetching pinned ones, and unpacking any below a prefix."""
+
+import importlib.util
+import os
+import re
+import shutil
+import sys
+import tempfile
+import threading
+import zipfile
+from pathlib import Path
+
+from stackbuild.errors import WorkError
+from stackbuild.sources.network import Network, PassingError
+from stackbuild.stack.manifest import Body
+from stackbuild.store.intake import Intake
+from stackbuild.store.output import PREFIX, Output
+from stackbuild.store.store import Result, Store
+from stackbuild.system import files, process, records
+from stackbuild.system.toolchain import Interpreter
+
+# Dependencies of stackbuild at these versions, so they need no download.
+DEFAULT_BUILD_NEEDS = ("setuptools==80.9.0", "wheel==0.45.1")
+
+
+def build_needs(body: Body) -> tuple[str, ...]:
+    return body.python.build or (DEFAULT_BUILD_NEEDS if body.build.system == "python" else ())
+
+
+def unpack(wheel: Path, root: Path, interpreter: Interpreter) -> None:
+    """Install `wheel` in `root`, which stands for the prefix."""
+    import installer
+    from installer.destinations import SchemeDictionaryDestination
+    from installer.exceptions import InstallerError
+    from installer.sources import WheelFile
+
+    site = str(root / interpreter.site_packages)
+    try:
+        with WheelFile.open(wheel) as source:
+            scheme = {
+                "purelib": site,
+                "platlib": site,
+                "headers": f"{root}/include/site/python{interpreter.version}/{source.distribution}",
+                "scripts": f"{root}/bin",
+                "data": str(root),
+            }
+            destination = SchemeDictionaryDestination(scheme, f"{PREFIX}/bin/python", "posix")
+            installer.install(source, destination, {"INSTALLER": b"babs\n"})
+    except (InstallerError, ValueError, KeyError, FileExistsError, zipfile.BadZipFile) as error:
+        hint = "Check the build that made it."
+        raise WorkError("wheel", f"cannot be installed: {error}", place=wheel, hint=hint) from error
+
+
+class Requirements:
+    """Pinned Python packages, each kept in the store like the output of a build."""
+
+    def __init__(
+        self,
+        downloads: Path,
+        scratch: Path,
+        store: Store,
+        interpreter: Interpreter,
+        network: Network,
+    ) -> None:
+        self._folder = downloads / "wheels" / interpreter.abi
+        self._scratch = scratch
+        self._store = store
+        self._interpreter = interpreter
+        self._network = network
+        self._lock = threading.Lock()
+
+    def _place(self, pin: str) -> Path:
+        name, _, version = pin.partition("==")
+        return self._folder / f"{re.sub(r'[-_.]+', '-', name).lower()}-{version}"
+
+    def is_kept(self, pin: str) -> bool:
+        return self._place(pin).exists() or bool(_own_files(pin))
+
+    def fetch(self, pin: str) -> None:
+        if not self.is_kept(pin):
+            self._network.attempt(pin, lambda: self._download(pin))
+
+    def _download(self, pin: str) -> None:
+        """With the user's pip settings, since they name the mirror."""
+        python = sys.executable
+        if not os.path.samefile(self._interpreter.path, python) or not importlib.util.find_spec(
+            "pip"
+        ):
+            python = self._own_pip()
+        partial = files.fresh_folder(files.sibling(self._place(pin)))
+        done = process.capture(
+            [python, "-m", "pip", "wheel", "-q", "--no-deps", "-w", str(partial), pin]
+        )
+        if done.returncode:
+            files.remove(partial)
+            said = done.stderr.decode(errors="replace").strip()
+            kind = PassingError if re.search(r"Retrying|timed out|Connection", said) else WorkError
+            hint = "Check the pin under `python` in the manifest, and pip's settings."
+            raise kind("download", f"pip cannot fetch {pin}: {said.splitlines()[-1]}", hint=hint)
+        if self._place(pin).exists():
+            files.remove(partial)
+        else:
+            partial.rename(self._place(pin))
+
+    def _own_pip(self) -> str:
+        root = self._scratch / "pip"
+        with self._lock:
+            if not root.exists():
+                done = process.capture([self._interpreter.path, "-m", "venv", str(root)])
+                if done.returncode:
+                    hint = "Install its venv module (Debian: python3-venv)."
+                    raise WorkError("host", "has no pip", place=self._interpreter.path, hint=hint)
+        return str(root / "bin/python")
+
+    def output(self, pin: str) -> Output:
+        document = {"requirement": self._place(pin).name, "python": self._interpreter.abi}
+        key = records.digest(document)
+        self.fetch(pin)
+        with self._lock:
+            if (result := self._store.lookup(key)) and (
+                output := self._store.output(result.output)
+            ):
+                return output
+            root = Path(tempfile.mkdtemp(dir=self._scratch))
+            if own := _own_files(pin):
+                for name, source in own.items():
+                    target = root / self._interpreter.site_packages / name
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(source, target)
+            else:
+                unpack(next(self._place(pin).glob("*.whl")), root, self._interpreter)
+            output = Output(Intake(self._store.blobs, root).entries())
+            self._store.add(key, Result(self._store.add_output(output), document))
+            files.remove(root)
+            return output
+
+
+def _own_files(pin: str) -> dict[str, Path]:
+    """The files of a default build need, from the environment that runs `babs`."""
+    from importlib import metadata
+
+    name, _, version = pin.partition("==")
+    if pin not in DEFAULT_BUILD_NEEDS:
+        return {}
+    try:
+        found = metadata.distribution(name)
+    except metadata.PackageNotFoundError:
+        return {}
+    varying = ("RECORD", "REQUESTED", "INSTALLER", "direct_url.json")
+    return {
+        str(path): Path(str(path.locate()))
+        for path in (found.files or [] if found.version == version else [])
+        if path.suffix != ".pyc" and ".." not in path.parts and path.name not in varying
+    }

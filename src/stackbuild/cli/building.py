@@ -1,0 +1,110 @@
+"""The commands that fetch, patch and build."""
+
+import os
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from stackbuild.cli import choosing, planning
+from stackbuild.cli.arguments import STEPS_COMMAND
+from stackbuild.cli.invocation import Invocation, Targets, invocation
+from stackbuild.engine.steps import STEPS, Request, Steps
+
+app = typer.Typer()
+
+_SUMMARIES = {
+    "init": "Fetch, check out and patch the sources (-i).",
+    "fetch": "Download all that a build needs, and follow branches (-f).",
+    "checkout": "Save local work, and go to the pin without patches (-co).",
+    "apply": "Save local work, and go to the pin with its patches (-ap).",
+    "build": "Build what changed, and install it (-b).",
+    "rebuild": "Build the named packages again from nothing (-rb).",
+    "reset": "Clean, check out and apply (-rs).",
+    "clean": "Delete build folders (--clean).",
+}
+
+
+def run_steps(run: Invocation, names: list[str], targets: list[str]) -> None:
+    with run.working() as project:
+        steps = Steps(project, Request(targets, run.no_deps, run.dependents))
+        try:
+            succeeded = steps.run(names)
+        finally:
+            run.document["packages"] = steps.report
+    if not succeeded:
+        raise typer.Exit(1)
+
+
+def _register(name: str) -> None:
+    @app.command(name, help=_SUMMARIES[name])
+    def command(context: typer.Context, targets: Targets = None) -> None:
+        run_steps(invocation(context), [name], targets or [])
+
+
+for _name in _SUMMARIES:
+    _register(_name)
+
+
+@app.command(STEPS_COMMAND, hidden=True)
+def several(context: typer.Context, steps: str, targets: Targets = None) -> None:
+    """What a line of flags becomes."""
+    for on_packages, group in groupby(steps.split(","), STEPS.__contains__):
+        if on_packages:
+            run_steps(invocation(context), list(group), targets or [])
+            continue
+        for name in group:
+            if name == "configure":
+                choosing.configure(context)
+            else:
+                update(context, targets)
+
+
+@app.command()
+def update(context: typer.Context, targets: Targets = None) -> None:
+    """Fast-forward the stack's checkout, and show what will rebuild (-up)."""
+    from stackbuild.engine.update import fast_forward
+
+    run = invocation(context)
+    project = run.project()
+    with project.workspace.lock():
+        commits = fast_forward(project.stack.root)
+    lines = [f"Updated {project.stack.root}:", *(f"  {commit}" for commit in commits), ""]
+    run.show({"commits": commits}, "\n".join(lines) if commits else "The stack is up to date.\n")
+    project = run.project()
+    plan = project.plan(targets or [])
+    if plan.chosen or not any(package.needs_gpus for package in plan.packages.values()):
+        planning.show_plan(run, project, plan, only_work=True)
+    else:
+        run.show({}, "Choose GPUs with `babs -c`; `babs plan` then shows what will be built.")
+
+
+@app.command()
+def lock(context: typer.Context, targets: Targets = None) -> None:
+    """Record the commit of each tag and branch in babs.lock."""
+    from stackbuild.engine import locking
+
+    run = invocation(context)
+    with run.working() as project, project.workspace.lock():
+        commits = locking.lock(project, project.plan(targets or []))
+        path = project.trees.origins.lock.path
+    lines = [f"{name}: {commit}" for name, commit in commits.items()]
+    run.show({"file": path, "commits": commits}, "\n".join([*lines, f"Wrote {path}"]))
+
+
+@app.command()
+def shell(
+    context: typer.Context,
+    package: str,
+    command: Annotated[str, typer.Option(help="Run this instead of an interactive shell.")] = "",
+) -> None:
+    """Open a shell in a package's build folder, with its build's environment."""
+    from stackbuild.engine.shell import prepare_shell
+
+    project = invocation(context).project()
+    with project.workspace.lock():
+        folder, env = prepare_shell(project, package)
+    env |= {name: os.environ[name] for name in ("TERM", "COLORTERM") if name in os.environ}
+    os.chdir(folder)
+    argv = ["bash", "--norc", *(["-c", command] if command else [])]
+    os.execvpe("bash", argv, env | {"PS1": f"({package}) \\w\\$ "})

@@ -1,0 +1,93 @@
+"""The commands about GPUs: choosing them, and seeing which package supports which."""
+
+import sys
+from pathlib import Path
+
+import typer
+
+from stackbuild.cli.invocation import Targets, invocation
+from stackbuild.display.columns import columns
+from stackbuild.engine.project import Project
+from stackbuild.errors import InputError
+from stackbuild.plan.package import Plan
+from stackbuild.system import machine
+
+app = typer.Typer()
+
+_MARKS = {"yes": "y", "stand-in": "s", "skip": "-", "fail": "x"}
+
+
+def _ask(project: Project) -> tuple[str, ...]:
+    table = project.stack.gpus
+    found = table.preselect(machine.gpu_versions(Path(project.settings.kfd)))
+    try:
+        before = project.gpus
+    except InputError as error:
+        project.events.warn(str(error))
+        before = ()
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        example = f"--gpus {','.join(found)}, which this machine has" if found else "--gpus gfx1100"
+        raise InputError(
+            "no-gpus", "the GPU menu needs a terminal", hint=f"Name them, as in {example}."
+        )
+    from stackbuild.display import menu
+
+    if (chosen := menu.choose(table.gpus, before or found, found)) is None:
+        raise InputError("no-gpus", "no GPU was chosen, and nothing was saved")
+    return table.ordered(chosen)
+
+
+@app.command()
+def configure(context: typer.Context) -> None:
+    """Choose the GPUs, and save them with the release, prefix and --use (-c)."""
+    run = invocation(context)
+    project = run.project()
+    other_choices = any(run.flags[key] for key in ("release", "prefix", "use", "vars", "stack"))
+    keeps_gpus = other_choices and not sys.stdin.isatty()
+    gpus = project.gpus if project.settings.gpus or keeps_gpus else _ask(project)
+    plan = project.plan([], gpus=gpus)
+    with project.workspace.lock():
+        project.configuration.save(plan.release.name, gpus, replace=True)
+    for key in project.configuration.overruled():
+        project.events.warn(f"`{key}` in {project.workspace.settings} overrules what was saved")
+    lines = [f"Saved: release {plan.release.name}, GPUs {', '.join(gpus) or 'none'}."]
+    lines += [f"{gpu} is built as {other}." for gpu, other in plan.runs_as.items()]
+    run.show({"release": plan.release.name, "gpus": gpus}, "\n".join(lines))
+
+
+def _support(plan: Plan, name: str) -> str:
+    verdict = plan.packages[name].verdict
+    if verdict.skipped:
+        return "fail" if verdict.refused else "skip"
+    return "stand-in" if verdict.stand_in else "yes"
+
+
+@app.command()
+def gpus(context: typer.Context, targets: Targets = None) -> None:
+    """Print what happens to each package for each GPU, chosen alone."""
+    run = invocation(context)
+    project = run.project()
+    table = project.stack.gpus.gpus
+    names = list(project.plan(targets or [], gpus=()).packages)
+    plans = {
+        gpu: project.plan(names, gpus=(gpu,))
+        for gpu in (project.gpus if run.flags["gpus"] else table)
+    }
+    support = {name: {gpu: _support(plan, name) for gpu, plan in plans.items()} for name in names}
+    runs_as = {gpu: plan.runs_as[gpu] for gpu, plan in plans.items() if plan.runs_as}
+    native = [gpu for gpu in plans if gpu not in runs_as or runs_as[gpu] not in plans]
+    first = next(iter(plans.values()))
+    rows = [
+        (name, *(_MARKS[support[name][gpu]] for gpu in native))
+        for name in names
+        if first.packages[name].needs_gpus or set(support[name].values()) != {"yes"}
+    ]
+    lines = [columns(("gfx", *(gpu.removeprefix("gfx") for gpu in native)), rows), ""]
+    lines.append(
+        "y built for it; s built for a stand-in, without code for it; - skipped; x refused"
+    )
+    for other in dict.fromkeys(runs_as.values()):
+        lines.append(
+            f"Run as {other}: {', '.join(gpu for gpu in runs_as if runs_as[gpu] == other)}"
+        )
+    run.show({"packages": support, "runs_as": runs_as}, "\n".join(lines))

@@ -1,0 +1,53 @@
+"""`babs demo`: builds and runs the small stack in `demo/`, the way any stack is built."""
+
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+import typer
+
+from stackbuild.cli.building import run_steps
+from stackbuild.cli.invocation import invocation
+from stackbuild.errors import WorkError
+from stackbuild.stack.stack import shipped
+from stackbuild.system import process
+
+app = typer.Typer()
+
+_RUN = "source sdk/bin/env_rocm.sh && report && python -m shapes"
+_NEXT = """
+The demo's workspace is {root}. Edit a file in its src_projects,
+and `babs -C {root} -b` rebuilds just what the edit touches.
+
+To build real ROCm, in an empty folder:
+  babs -c                # choose your GPUs
+  babs plan              # see what will be built, and how long it takes
+  babs -b                # ROCm 6.4.3 and PyTorch; hours
+Or HIP alone, in minutes, from Debian's sources and its LLVM 19:
+  babs --release rocm-6.4-debian --use llvm=/usr/lib/llvm-19 --gpus gfx1100 -b clr"""
+
+
+@app.command()
+def demo(context: typer.Context) -> None:
+    """Build and run a small example stack, with no download."""
+    run = invocation(context)
+    base = None if run.root == Path() else run.root
+    if base:
+        base.mkdir(parents=True, exist_ok=True)
+    root = run.root = Path(tempfile.mkdtemp(prefix="babs-demo-", dir=base)).resolve()
+    shutil.copytree(shipped() / "demo", root, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    run.flags |= {
+        "stack": str(root),
+        "release": "demo",
+        "prefix": str(root / "sdk"),
+        "offline": "true",
+    }
+    run.flags["gpus"] = run.flags["gpus"] or "gfx1030"
+    run_steps(run, ["init", "build"], [])
+    done = process.capture(["bash", "-c", _RUN], cwd=root)
+    printed = (done.stdout + done.stderr).decode(errors="replace").rstrip()
+    if done.returncode:
+        raise WorkError("demo", f"the demo's programs failed:\n{printed}", place=root)
+    text = f"\n$ {_RUN}\n{printed}\n{_NEXT.format(root=shlex.quote(str(root)))}"
+    run.show({"workspace": root, "output": printed}, text)

@@ -1,0 +1,147 @@
+"""The entry point: the options that all commands share, and the one place that picks an exit code."""
+
+import io
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from stackbuild import __version__
+from stackbuild.cli import arguments, building, choosing, demo, patches, planning, sdk
+from stackbuild.cli.invocation import Invocation, invocation
+from stackbuild.errors import BabsError, as_work_error
+from stackbuild.workspace.settings import pairs
+
+_HELP = """Builds AMD's GPU stack from source.
+
+Options may stand before or after the command. Flags are short forms of commands, and run from left
+to right:
+
+\b
+  -c  configure   -co checkout          -b   build     -rs  reset
+  -i  init        -ap apply             -rb  rebuild   -rsb reset, build
+  -f  fetch       -ca checkout, apply   -up  update    --clean
+
+\b
+Examples:
+  babs demo                        build and run a small example
+  babs -c                          choose your GPUs
+  babs plan pytorch                see what would be built, and why
+  babs --gpus gfx1030 -b pytorch   build PyTorch and all that it needs
+"""
+
+app = typer.Typer(
+    help=_HELP,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (building, choosing, planning, sdk, demo):
+    app.add_typer(module.app)
+app.add_typer(patches.app, name="patches")
+
+
+def _option(*names: str, text: str, metavar: str | None = None) -> object:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    context: typer.Context,
+    root: Annotated[Path, _option("-C", text="The workspace.", metavar="DIR")] = Path(),
+    stack: Annotated[str, _option("--stack", text="The folder with binfo/.", metavar="DIR")] = "",
+    release: Annotated[str, _option("--release", text="The release.", metavar="NAME")] = "",
+    gpus: Annotated[
+        list[str] | None, _option("--gpus", text="Such as gfx1030,gfx1100.", metavar="LIST")
+    ] = None,
+    prefix: Annotated[str, _option("--prefix", text="Where the SDK goes.", metavar="DIR")] = "",
+    jobs: Annotated[int | None, _option("-j", "--jobs", text="Jobs, in all.", metavar="N")] = None,
+    memory: Annotated[str, _option("--memory", text="Memory, in all.", metavar="SIZE")] = "",
+    use: Annotated[
+        list[str] | None, _option("--use", text="Take a package from the host.", metavar="NAME=DIR")
+    ] = None,
+    var: Annotated[
+        list[str] | None,
+        _option("--var", text="Set a variable of the release.", metavar="NAME=VALUE"),
+    ] = None,
+    keep_going: Annotated[bool, _option("--keep-going", text="Go on after a failure.")] = False,
+    offline: Annotated[bool, _option("--offline", text="Download nothing.")] = False,
+    no_deps: Annotated[bool, _option("--no-deps", text="Build against what is installed.")] = False,
+    dependents: Annotated[bool, _option("--dependents", text="Add the packages above.")] = False,
+    json: Annotated[bool, _option("--json", text="Print one JSON document.")] = False,
+    version: Annotated[bool, _option("-v", "--version", text="Print the version.")] = False,
+) -> None:
+    if version or context.invoked_subcommand is None:
+        print(f"babs {__version__}" if version else context.get_help())
+        raise typer.Exit
+    run = invocation(context)
+    run.root, run.json, run.no_deps, run.dependents = root, json, no_deps, dependents
+    run.flags = {
+        "stack": stack,
+        "release": release,
+        "gpus": " ".join(gpus or ()),
+        "prefix": prefix,
+        "jobs": None if jobs is None else str(jobs),
+        "memory": memory,
+        "use": pairs(use or (), "--use"),
+        "vars": pairs(var or (), "--var"),
+        "keep_going": "true" if keep_going else None,
+        "offline": "true" if offline else None,
+    }
+
+
+class _Interrupted(BaseException):
+    """Ctrl-C or SIGTERM. Typer would turn a KeyboardInterrupt into an exit of its own."""
+
+
+def _interrupt(*_: object) -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    raise _Interrupted
+
+
+def _run(run: Invocation) -> int:
+    try:
+        with as_work_error():
+            app(arguments.normalise(sys.argv[1:]), prog_name="babs", obj=run)
+    except SystemExit as ended:
+        return int(ended.code or 0)
+    except BabsError as error:
+        print(f"error: {error}", *filter(None, [error.hint]), sep="\n", file=sys.stderr)
+        parts = ("code", "cause", "place", "hint")
+        run.document["error"] = {part: getattr(error, part) for part in parts}
+        return error.exit_code
+    except _Interrupted:
+        print("Interrupted. Run the command again to resume.", file=sys.stderr)
+        run.document["error"] = {
+            "code": "interrupted",
+            "cause": "interrupted",
+            "place": "",
+            "hint": "",
+        }
+        return 130
+    return 0
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Under nohup, a hang-up has to stay ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    run = Invocation()
+    code = _run(run)
+    try:
+        run.finish()
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except BrokenPipeError:
+        pass
+    # Python's own exit would wait for threads that are in the middle of a download.
+    os._exit(code)

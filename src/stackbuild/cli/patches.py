@@ -1,0 +1,5 @@
+"""`babs patches`."""
+
+import typer
+
+app = typer.Typer(help="Check, verify, save and port patch series.")

@@ -1,0 +1,193 @@
+"""The commands that describe a stack and a workspace without changing either."""
+
+import shutil
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from stackbuild.cli.invocation import Invocation, Targets, invocation
+from stackbuild.display.columns import columns
+from stackbuild.engine import overview
+from stackbuild.engine.assessment import Assessment, Assessor
+from stackbuild.engine.building import frozen_by_no_deps, refusal
+from stackbuild.engine.project import Project, require_gpus
+from stackbuild.errors import InputError
+from stackbuild.plan import graph as graphs
+from stackbuild.plan.package import Plan
+from stackbuild.units import format_duration, format_size, some
+
+app = typer.Typer()
+
+
+def _predict(run: Invocation, project: Project, plan: Plan) -> dict[str, Assessment]:
+    return Assessor(project, plan, frozen=frozen_by_no_deps(plan) if run.no_deps else ()).predict()
+
+
+def _heading(plan: Plan) -> str:
+    gpus = [
+        f"{gpu} (as {plan.runs_as[gpu]})" if gpu in plan.runs_as else gpu for gpu in plan.chosen
+    ]
+    return f"Release {plan.release.name}; GPUs: {', '.join(gpus) or 'none chosen'}\n"
+
+
+@app.command("list")
+def list_packages(
+    context: typer.Context,
+    targets: Targets = None,
+    everything: Annotated[bool, typer.Option("--all", help="With the extra packages.")] = False,
+) -> None:
+    """List the packages, and how far each recipe is proven."""
+    run = invocation(context)
+    project = run.project()
+    names = project.catalog.names() if everything else targets or []
+    plan = project.plan(names, dependents=run.dependents)
+    rows = [
+        (name, overview.label_of(one, plan).level, " ".join(one.gpus) or "-", one.body.description)
+        for name, one in plan.packages.items()
+    ]
+    packages = {name: overview.facts(one, plan) for name, one in plan.packages.items()}
+    table = columns(("package", "recipe", "GPUs", "description"), rows)
+    run.show({"release": plan.release.name, "packages": packages}, f"{_heading(plan)}\n{table}")
+
+
+@app.command("plan")
+def plan_command(context: typer.Context, targets: Targets = None) -> None:
+    """Show what a build would do, why, and at what cost."""
+    run = invocation(context)
+    project = run.project()
+    plan = project.plan(targets or [], dependents=run.dependents)
+    require_gpus(plan)
+    show_plan(run, project, plan)
+    for package in plan.packages.values():
+        if package.verdict.refused:
+            raise refusal(package)
+
+
+def show_plan(run: Invocation, project: Project, plan: Plan, *, only_work: bool = False) -> None:
+    predicted = _predict(run, project, plan)
+    cost = overview.estimate(project, plan, predicted)
+    rows, remarks, packages = [], [], {}
+    for name, found in predicted.items():
+        package, gate = plan.packages[name], plan.packages[name].verdict
+        reason = "; ".join(
+            [found.reason, gate.remark] if gate.remark and not gate.skipped else [found.reason]
+        )
+        packages[name] = overview.facts(package, plan) | {"action": found.action, "reason": reason}
+        if not (only_work and found.action in ("none", "skip")):
+            label = "host" if package.use else overview.label_of(package, plan).level
+            rows.append((name, found.action, label, reason))
+            remarks += (
+                [f"{name}: {package.body.note}"] if package.body.note and not gate.skipped else []
+            )
+    lines = [
+        _heading(plan),
+        columns(("package", "action", "recipe", "reason"), rows)
+        if rows
+        else "Nothing will rebuild.",
+    ]
+    lines += ["", *remarks] if remarks else []
+    if any(found.may_build for found in predicted.values()):
+        lines.append(
+            f"\nEstimate for full builds: {format_duration(cost.seconds)} with {cost.jobs} jobs in "
+            f"{format_size(cost.memory)}; {format_size(cost.disk)} of disk, "
+            f"{format_size(cost.free_disk)} free."
+        )
+    document = {
+        "release": plan.release.name,
+        "gpus": plan.chosen,
+        "packages": packages,
+        "estimate": cost,
+    }
+    run.show(document, "\n".join(lines))
+
+
+@app.command()
+def why(context: typer.Context, package: str) -> None:
+    """Say why a package is in the plan, and why it would be built or was."""
+    run = invocation(context)
+    project = run.project()
+    name, plan = project.plan([package]).targets[0], project.plan([])
+    if name not in plan.packages:
+        plan = project.plan([name])
+    require_gpus(plan)
+    found, chains = _predict(run, project, plan)[name], graphs.chains_to(plan, name)
+    last = found.result.reason if found.result else ""
+    lines = [f"{name}: {found.action}", *(f"  {reason}" for reason in found.reasons)]
+    if found.action != "skip" and (remark := plan.packages[name].verdict.remark):
+        lines.append(f"  {remark}")
+    lines += [f"Last built because: {last}"] if last else []
+    lines += [f"Needed by: {' -> '.join(chain)}" for chain in chains]
+    row = {"action": found.action, "reason": found.reason, "reasons": found.reasons}
+    row |= {"key": found.key, "last_built_because": last}
+    run.show({"packages": {name: {**row, "needed_by": chains}}}, "\n".join(lines))
+
+
+class GraphFormat(StrEnum):
+    tree = "tree"
+    dot = "dot"
+    mermaid = "mermaid"
+
+
+@app.command()
+def graph(
+    context: typer.Context,
+    targets: Targets = None,
+    form: Annotated[GraphFormat, typer.Option("--format")] = GraphFormat.tree,
+) -> None:
+    """Draw the dependencies as a tree, in DOT or in Mermaid."""
+    run = invocation(context)
+    plan = run.project().plan(targets or [], dependents=run.dependents)
+    draw = {"tree": graphs.as_tree, "dot": graphs.as_dot, "mermaid": graphs.as_mermaid}[form]
+    run.show(
+        {"packages": {name: {"depends": one.depends} for name, one in plan.packages.items()}},
+        draw(plan),
+    )
+
+
+@app.command()
+def status(context: typer.Context, targets: Targets = None) -> None:
+    """Show the state of each source and of the SDK."""
+    run = invocation(context)
+    project = run.project()
+    plan = project.plan(targets or [], dependents=run.dependents)
+    current = project.generations.current()
+    installed = current.contents.packages if current else {}
+    rows, packages = [], {}
+    for name, found in _predict(run, project, plan).items():
+        source = overview.source_state(project, plan.packages[name])
+        absent = "skipped" if found.action == "skip" else "not installed"
+        state = (
+            absent if name not in installed else "up to date" if found.action == "none" else "stale"
+        )
+        rows.append((name, state, source.state, some(source.edits)))
+        packages[name] = {"sdk": state, "source": source.state, "edits": source.edits}
+    sdk = f"generation {current.number} at {project.generations.prefix}" if current else "none yet"
+    run.show(
+        {
+            "release": plan.release.name,
+            "gpus": plan.chosen,
+            "generation": current and current.number,
+            "packages": packages,
+        },
+        f"{_heading(plan)}SDK: {sdk}\n\n{columns(('package', 'SDK', 'source', 'edits'), rows)}",
+    )
+
+
+@app.command()
+def log(
+    context: typer.Context,
+    package: str,
+    path: Annotated[bool, typer.Option("--path", help="Print only where the log is.")] = False,
+) -> None:
+    """Print the log of a package's last build."""
+    run = invocation(context)
+    project = run.project()
+    name = project.stack.targets(package)[0]
+    if not (file := project.workspace.log(name)).exists():
+        raise InputError("no-log", f"{name} has no build log", hint=f"Run `babs -rb {name}`.")
+    run.show({"package": name, "log": file}, str(file) if path else "")
+    if not (path or run.json):
+        with file.open("rb") as stream:
+            shutil.copyfileobj(stream, sys.stdout.buffer)

@@ -1,0 +1,1 @@
+"""Decides what to do for a plan, and does it."""

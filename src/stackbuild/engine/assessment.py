@@ -1,0 +1,157 @@
+"""What a package needs done, judged from its key, the store and the installed SDK."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from msgspec import Struct
+
+from stackbuild.engine import keys
+from stackbuild.engine.project import Project
+from stackbuild.errors import InputError
+from stackbuild.plan.package import Package, Plan
+from stackbuild.sources.trees import SourceIdentity
+from stackbuild.store import hostfolder
+from stackbuild.store.store import Result
+from stackbuild.system import records
+
+Action = Literal["build", "maybe", "restore", "none", "skip"]
+
+
+class Assessment(Struct, frozen=True):
+    """`key` and `document` are empty until the sources and dependencies are known."""
+
+    action: Action
+    reasons: list[str]
+    key: str = ""
+    document: keys.Document = {}
+    result: Result | None = None
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.reasons)
+
+    @property
+    def may_build(self) -> bool:
+        return self.action in ("build", "maybe")
+
+
+class Assessor:
+    """Assesses packages in dependency order. `forced` are built anyway; `frozen` stay as installed."""
+
+    def __init__(
+        self,
+        project: Project,
+        plan: Plan,
+        forced: Collection[str] = (),
+        frozen: Collection[str] = (),
+    ) -> None:
+        self.below: dict[str, keys.Below] = {}
+        self.latest = project.generations.latest()
+        self._project = project
+        self._plan = plan
+        self._forced = forced
+        self._frozen = frozen
+        self._installed = self.latest.contents.packages if self.latest else {}
+        self._is_linked = project.generations.current() is not None
+        prefix = str(project.generations.prefix)
+        self._host = keys.Host(project.compilers.identity, project.interpreter.abi, prefix)
+
+    def predict(self) -> dict[str, Assessment]:
+        """Every package, as far as can be told without fetching or building."""
+        assessments = {}
+        for name, package in self._plan.packages.items():
+            assessments[name] = found = self.assess(package)
+            if found.result:
+                self.settle(package, found.result)
+        return assessments
+
+    def settle(self, package: Package, result: Result) -> None:
+        """Note a package's output, for the keys of those above it."""
+        deeper = records.digest({name: self.below[name] for name in package.depends})
+        self.below[package.name] = keys.Below(result.output, deeper)
+
+    def assess(self, package: Package) -> Assessment:
+        if package.verdict.skipped:
+            return Assessment("skip", [package.verdict.remark])
+        if package.name in self._frozen:
+            return self._as_installed(package)
+        if package.use:
+            return self._from_host(package)
+        sources = self.sources(package)
+        if sources is None:
+            unknown = "its source changed, and has to be fetched or checked out"
+            return Assessment("build", [unknown if self.previous(package) else "not built yet"])
+        waiting = [name for name in package.depends if name not in self.below]
+        if waiting:
+            return self._before_dependencies(package, sources, waiting)
+        depends = {name: self.below[name] for name in package.depends}
+        document = keys.document(package, sources, depends, self._host)
+        key = records.digest(document)
+        if package.name in self._forced:
+            return Assessment("build", ["a rebuild was asked for"], key, document)
+        if result := self._project.store.lookup(key):
+            return self._stored(package, key, result)
+        reasons = self._changes(package, document) or [
+            "its files in the store are missing or damaged"
+        ]
+        return Assessment("build", reasons, key, document)
+
+    def sources(self, package: Package, *, again: bool = False) -> dict[str, SourceIdentity] | None:
+        identities = {}
+        for use in package.checkouts:
+            if (identity := self._project.trees.identity(use, again=again)) is None:
+                return None
+            identities[use.role] = identity
+        return identities
+
+    def previous(self, package: Package) -> Result | None:
+        installed = self._installed.get(package.name)
+        return self._project.store.result(installed.key) if installed else None
+
+    def _changes(self, package: Package, document: keys.Document) -> list[str]:
+        previous = self.previous(package)
+        return keys.differences(previous.document, document) if previous else ["not built yet"]
+
+    def _before_dependencies(
+        self, package: Package, sources: dict[str, SourceIdentity], waiting: list[str]
+    ) -> Assessment:
+        if package.name in self._forced:
+            return Assessment("build", ["a rebuild was asked for"])
+        previous = self.previous(package)
+        was = previous.document.get("depends", {}) if previous else {}
+        depends = {
+            name: self.below.get(name) or keys.Below(*was.get(name, ("", "")))
+            for name in package.depends
+        }
+        if own := self._changes(package, keys.document(package, sources, depends, self._host)):
+            return Assessment("build", own)
+        return Assessment("maybe", [f"if the output of {' or '.join(waiting)} changes"])
+
+    def _stored(self, package: Package, key: str, result: Result, note: str = "") -> Assessment:
+        installed = self._installed.get(package.name)
+        action: Action = "restore"
+        if not (self.latest and installed):
+            reasons = ["it is in the store"]
+        elif installed.key != key:
+            changes = [] if package.use else self._changes(package, result.document)
+            reasons = [*changes, "that state is in the store"]
+        elif self._is_linked and self._project.generations.holds(self.latest, package.name):
+            action, reasons = "none", ["nothing changed"]
+        else:
+            reasons = ["its files in the SDK are missing, changed or moved"]
+        return Assessment(action, [note] if note else reasons, key, result.document, result)
+
+    def _from_host(self, package: Package) -> Assessment:
+        output = hostfolder.output(package, self._project.workspace.state / "host")
+        name = self._project.store.add_output(output)
+        document = {"name": package.name, "use": name}
+        note = f"taken from the host's {package.use}"
+        return self._stored(package, records.digest(document), Result(name, document), note)
+
+    def _as_installed(self, package: Package) -> Assessment:
+        installed = self._installed.get(package.name)
+        result = self._project.store.lookup(installed.key) if installed else None
+        if not (installed and result):
+            cause = f"the dependency {package.name} is not installed"
+            raise InputError("not-installed", cause, hint="Build once without --no-deps.")
+        return self._stored(package, installed.key, result, "kept as installed")

@@ -1,0 +1,100 @@
+"""One try at building one package."""
+
+import time
+
+import msgspec
+
+from stackbuild.builds.builder import Job, Product
+from stackbuild.builds.runner import Runner
+from stackbuild.engine.assessment import Assessment, Assessor
+from stackbuild.engine.costs import Costs, Measured
+from stackbuild.engine.ledger import Ledger
+from stackbuild.engine.project import Project
+from stackbuild.errors import as_work_error
+from stackbuild.jobs.broker import Lease
+from stackbuild.plan.package import Plan
+from stackbuild.store.output import PREFIX
+from stackbuild.store.store import Result
+from stackbuild.system import records
+from stackbuild.system.process import Supervisor
+
+
+def job_for(project: Project, plan: Plan, assessor: Assessor, name: str) -> Job:
+    package = plan.packages[name]
+    outputs = {other: assessor.below[other].output for other in plan.below(name)}
+    return Job(
+        package=package,
+        dependencies=outputs,
+        toolchain={
+            other: one for other, one in outputs.items() if plan.packages[other].body.toolchain
+        },
+        prefix=PREFIX if package.body.relocatable else str(project.generations.prefix),
+    )
+
+
+class Attempt:
+    def __init__(
+        self,
+        project: Project,
+        ledger: Ledger,
+        name: str,
+        assessment: Assessment,
+        lease: Lease,
+        supervisor: Supervisor,
+    ) -> None:
+        self.assessment = assessment
+        self.runner = Runner(name, project.workspace.log(name), lease, supervisor, project.events)
+        self.error: Exception | None = None
+        self.seconds = 0.0
+        self._project = project
+        self._builder = project.builder
+        self._ledger = ledger
+        self._name = name
+        self._job = job_for(project, ledger.plan, ledger.assessor, name)
+        self._built: tuple[str, Result, Product] | None = None
+
+    def _warn(self, text: str) -> None:
+        self._project.events.warn(f"{self._name}: {text}")
+
+    def run(self) -> None:
+        """Build, on a thread of its own. Whatever goes wrong is left in `error`."""
+        started, log = time.monotonic(), self.runner.log_path
+        try:
+            with as_work_error():
+                log.parent.mkdir(parents=True, exist_ok=True)
+                if log.exists():
+                    log.replace(log.with_name("previous.log"))
+                log.touch()
+                self._store(self._builder.build(self._job, self.runner, self._warn))
+        except Exception as error:  # The scheduler reports it, or raises it again if it is a bug.
+            self.error = error
+        self.seconds = time.monotonic() - started
+
+    def _store(self, product: Product) -> None:
+        key, document = self.assessment.key, self.assessment.document
+        sources = self._ledger.assessor.sources(self._job.package, again=True)
+        if msgspec.json.decode(msgspec.json.encode(sources)) != document["sources"]:
+            # Nobody knows which state the compiler saw, so no later run may find this result.
+            key = records.digest((key, time.time_ns()))
+            self._warn(
+                "its source changed during the build, so the next run builds it again. "
+                "If the build itself writes there, set `mirror: true` under `build`"
+            )
+        result = Result(
+            output=product.output,
+            document=document,
+            reason=self.assessment.reason,
+            wheels=product.wheels,
+            gpu_code=product.gpu_code,
+            clean=product.clean,
+        )
+        self._project.store.add(key, result)
+        self._built = key, result, product
+
+    def record(self, costs: Costs) -> None:
+        assert self._built, "only after a build that succeeded"
+        key, result, product = self._built
+        runner = self.runner
+        measured = Measured(runner.cpu_seconds, runner.serial_seconds, runner.peak, product.disk)
+        costs.record(self._name, measured, clean=product.clean)
+        self._ledger.built(self._name, key, result, self.seconds)

@@ -1,0 +1,81 @@
+"""What each build needs and takes: measured in this workspace, or else estimated by its manifest."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from stackbuild.jobs.budget import Demand
+from stackbuild.jobs.forecast import Work
+from stackbuild.plan.package import Package
+from stackbuild.stack.manifest import Build
+from stackbuild.stack.templates import placeholder
+from stackbuild.system import records
+from stackbuild.units import GIB, parse_duration, parse_size
+
+_DEFAULT_MEMORY_PER_JOB = 2 * GIB
+_HEADROOM = 1.25
+_READS_JOBS = re.compile(rf"\$\{{?(MAX_)?JOBS\b|[\"'](MAX_)?JOBS\\?[\"']|{placeholder('jobs')}")
+
+
+class Measured(Struct, frozen=True):
+    """A build from an empty folder. `peak` is the memory of its largest process."""
+
+    cpu: float
+    serial: float
+    peak: int
+    disk: int
+
+
+class _History(records.Record, frozen=True):
+    packages: dict[str, Measured] = {}
+
+
+def reserves(recipe: Build) -> bool:
+    if recipe.reserve is not None:
+        return recipe.reserve
+    return recipe.system == "python" or bool(
+        _READS_JOBS.search(msgspec.json.encode(recipe).decode())
+    )
+
+
+class Costs:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._history = records.load(path, _History) or _History()
+
+    def record(self, name: str, now: Measured, *, clean: bool) -> None:
+        """An incremental build, or one that hit the compiler cache, understates a full one."""
+        before = self._history.packages.get(name)
+        if before:
+            longer = now if clean and now.cpu > before.cpu / 2 else before
+            now = Measured(longer.cpu, longer.serial, max(now.peak, before.peak), longer.disk)
+        if before or clean:
+            self._history.packages[name] = now
+
+    def save(self) -> None:
+        records.save(self._path, self._history)
+
+    def disk(self, package: Package) -> int:
+        measured = self._history.packages.get(package.name)
+        return max(measured.disk if measured else 0, parse_size(package.body.estimate.disk))
+
+    def works(self, packages: Iterable[Package]) -> dict[str, Work]:
+        return {package.name: self._work(package) for package in packages}
+
+    def _work(self, package: Package) -> Work:
+        recipe, estimate = package.body.build, package.body.estimate
+        measured = self._history.packages.get(package.name)
+        if recipe.memory_per_job:
+            per_job = parse_size(recipe.memory_per_job)
+        else:
+            per_job = int(measured.peak * _HEADROOM) if measured else _DEFAULT_MEMORY_PER_JOB
+        demand = Demand(package.name, per_job, parse_size(recipe.memory or "0"), reserves(recipe))
+        if measured:
+            return Work(demand, measured.cpu, measured.serial, package.depends)
+        cpu = parse_duration(estimate.cpu) + parse_duration(estimate.cpu_per_gpu) * len(
+            package.gpus
+        )
+        return Work(demand, cpu, parse_duration(estimate.serial), package.depends)

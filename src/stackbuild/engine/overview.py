@@ -1,0 +1,74 @@
+"""Figures and states of a plan for people and scripts. Nothing here changes the workspace."""
+
+import shutil
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from stackbuild.engine.assessment import Assessment
+from stackbuild.engine.costs import Costs
+from stackbuild.engine.project import Project
+from stackbuild.jobs import forecast
+from stackbuild.plan.package import Package, Plan
+from stackbuild.stack.manifest import Label
+
+
+class Estimate(Struct, frozen=True):
+    seconds: int
+    disk: int
+    free_disk: int
+    jobs: int
+    memory: int
+
+
+class SourceState(Struct, frozen=True):
+    state: str
+    edits: list[str]
+
+
+def label_of(package: Package, plan: Plan) -> Label:
+    return package.body.labels.get(plan.release.name, Label())
+
+
+def facts(package: Package, plan: Plan) -> dict[str, object]:
+    label = label_of(package, plan)
+    return {
+        "description": package.body.description,
+        "license": package.body.license,
+        "gpus": package.gpus,
+        "depends": package.depends,
+        "stand_in": package.verdict.stand_in,
+        "skipped": package.verdict.skipped,
+        "gate": package.verdict.remark,
+        "note": package.body.note,
+        "label": label.level,
+        "label_note": label.note,
+        "use": package.use or None,
+    }
+
+
+def estimate(project: Project, plan: Plan, predicted: Mapping[str, Assessment]) -> Estimate:
+    """For building everything that may need it from an empty folder, so an upper figure."""
+    costs = Costs(project.workspace.costs)
+    building = [plan.packages[name] for name, one in predicted.items() if one.may_build]
+    seconds = forecast.simulate(costs.works(building), project.jobs, project.memory)
+    root = project.workspace.root
+    free = shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+    return Estimate(
+        round(seconds), sum(map(costs.disk, building)), free, project.jobs, project.memory
+    )
+
+
+def source_state(project: Project, package: Package) -> SourceState:
+    if not package.from_source:
+        return SourceState("from the host" if package.use else "not needed", [])
+    trees, states, edits = project.trees, [], []
+    for use in package.checkouts:
+        state, scan = trees.state(use.tree), trees.scan(use.tree)
+        if state is None:
+            states.append("not checked out")
+        elif not trees.is_current(use.tree, state):
+            bare = not state.series and state.identity == trees.origins.identity(use.tree.pin)
+            states.append("not patched" if bare else "outdated")
+        edits += sorted(filter(use.source.covers, scan.edits)) if scan else []
+    return SourceState(states[0] if states else "edited" if edits else "clean", edits)

@@ -1,0 +1,152 @@
+"""The steps of one command line, such as `-i -co -ap -b`, run from left to right."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from stackbuild.engine.building import BuildRun, frozen_by_no_deps
+from stackbuild.engine.project import Project, require_gpus
+from stackbuild.events import Outcome
+from stackbuild.plan.package import Package, Plan, Tree
+from stackbuild.system import files
+
+# Each step, as the operations that it consists of.
+STEPS = {
+    "init": ("init",),
+    "fetch": ("fetch",),
+    "checkout": ("checkout",),
+    "apply": ("apply",),
+    "clean": ("clean",),
+    "reset": ("clean", "apply"),
+    "build": ("build",),
+    "rebuild": ("clean", "rebuild"),
+}
+
+
+class Request(Struct, frozen=True):
+    targets: Sequence[str]
+    no_deps: bool = False
+    dependents: bool = False
+
+
+def operations(steps: Sequence[str]) -> list[str]:
+    """A checkout right before an apply is left out, so files that end up the same stay untouched."""
+    flat = [operation for step in steps for operation in STEPS[step]]
+    following = [*flat[1:], ""]
+    return [
+        one
+        for one, after in zip(flat, following, strict=True)
+        if (one, after) != ("checkout", "apply")
+    ]
+
+
+class Steps:
+    """`report` holds each package's state after the last operation that ran."""
+
+    def __init__(self, project: Project, request: Request) -> None:
+        self.report: dict[str, object] = {}
+        self._project = project
+        self._request = request
+        self._later: list[str] = []
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self._project.plan(self._request.targets, dependents=self._request.dependents)
+
+    def run(self, steps: Sequence[str]) -> bool:
+        """False if something failed. With --keep-going, later steps run all the same."""
+        project, plan = self._project, self.plan
+        self._later = operations(steps)
+        if {"build", "rebuild"} & set(self._later):
+            require_gpus(plan)
+        succeeded = True
+        with project.workspace.lock():
+            refused = any(package.verdict.refused for package in plan.packages.values())
+            if {"init", "build", "rebuild"} & set(self._later) and not refused:
+                project.configuration.save(plan.release.name, plan.chosen, replace=False)
+            while self._later and (succeeded or project.settings.keep_going):
+                succeeded &= getattr(self, f"_{self._later.pop(0)}")()
+        return succeeded
+
+    def _named(self) -> list[Package]:
+        """The targets; without any, every package of the release."""
+        names = self.plan.targets if self._request.targets else self.plan.packages
+        return [self.plan.packages[name] for name in names if self.plan.packages[name].from_source]
+
+    def _needed(self) -> list[Package]:
+        everything = [package for package in self.plan.packages.values() if package.from_source]
+        return self._named() if self._request.no_deps else everything
+
+    def _sources(
+        self, packages: list[Package], action: Callable[[Tree], object], phase: str, done: str
+    ) -> bool:
+        from stackbuild.engine import sourcing
+
+        inputs = phase == "fetch"
+        failures = sourcing.for_each(self._project, packages, action, phase, inputs=inputs)
+        self.report = {
+            package.name: failures.get(package.name, {"status": "done", "reason": done})
+            for package in packages
+        }
+        if not failures:
+            self._project.events.say(
+                f"{done.capitalize()}: {len(packages)} of {len(packages)} packages."
+            )
+        elif {"build", "rebuild"} & set(self._later):
+            blocked = Outcome("blocked", "not started after a failure; see --keep-going")
+            self.report = {name: failures.get(name, blocked) for name in self.plan.packages}
+        return not failures
+
+    def _fetch(self) -> bool:
+        origins = self._project.trees.origins
+        return self._sources(
+            self._needed(), lambda tree: origins.fetch(tree.pin, "all"), "fetch", "fetched"
+        )
+
+    def _init(self) -> bool:
+        trees = self._project.trees
+        replaced_next = self._later[:1] in (["checkout"], ["apply"])
+        spared = set(self.plan.trees(one.name for one in self._named())) if replaced_next else set()
+
+        def init(tree: Tree) -> None:
+            state = trees.state(tree)
+            if not (state and trees.is_current(tree, state)) or trees.origins.kept(tree.pin):
+                trees.origins.fetch(tree.pin, "branches")
+            if tree not in spared:
+                trees.sync(tree)
+
+        return self._sources(self._needed(), init, "fetch", "initialised")
+
+    def _checkout(self) -> bool:
+        trees = self._project.trees
+        return self._sources(
+            self._named(), lambda tree: trees.reset(tree, patched=False), "checkout", "checked out"
+        )
+
+    def _apply(self) -> bool:
+        trees = self._project.trees
+        return self._sources(
+            self._named(), lambda tree: trees.reset(tree, patched=True), "patch", "patched"
+        )
+
+    def _clean(self) -> bool:
+        for package in self._named():
+            files.remove(self._project.workspace.builds / package.name)
+        self.report = {one.name: {"status": "done", "reason": "cleaned"} for one in self._named()}
+        self._project.events.say(f"Cleaned: {len(self.report)} of {len(self.report)} packages.")
+        return True
+
+    def _rebuild(self) -> bool:
+        return self._build([package.name for package in self._named()])
+
+    def _build(self, forced: Sequence[str] = ()) -> bool:
+        frozen = frozen_by_no_deps(self.plan) if self._request.no_deps else set()
+        run = BuildRun(self._project, self.plan, forced, frozen)
+        outcomes = run.ledger.outcomes
+        try:
+            run.run(whole_release=not self._request.targets)
+        finally:
+            blocked = Outcome("blocked", "the run stopped before it")
+            self.report = {name: outcomes.get(name, blocked) for name in self.plan.packages}
+        return not run.ledger.has_failed

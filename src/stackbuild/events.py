@@ -1,0 +1,86 @@
+"""What the engine reports while it works. Displays and reports subscribe to these."""
+
+import threading
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from stackbuild.errors import BabsError
+
+Status = Literal["built", "restored", "up-to-date", "skipped", "failed", "blocked"]
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    """How a run ended for one package."""
+
+    status: Status
+    reason: str
+    seconds: float = 0.0
+    code: str = ""
+    hint: str = ""
+    log: str = ""
+
+    @classmethod
+    def failure(cls, error: BabsError, seconds: float = 0.0, log: str = "") -> "Outcome":
+        return cls("failed", str(error), round(seconds, 2), error.code, error.hint, log)
+
+    @property
+    def ok(self) -> bool:
+        return self.status not in ("failed", "blocked")
+
+
+class Phase(Struct, frozen=True):
+    """A package entered a phase. An empty phase means that it is waiting."""
+
+    package: str
+    phase: str
+
+
+class Progress(Struct, frozen=True):
+    """A running build's job count, and its steps as ninja or make last reported them."""
+
+    package: str
+    done: int
+    total: int
+    jobs: int
+
+
+class Remaining(Struct, frozen=True):
+    packages: int
+    seconds: float
+
+
+class Finished(Struct, frozen=True):
+    package: str
+    outcome: Outcome
+
+
+class Notice(Struct, frozen=True):
+    text: str
+    warning: bool = False
+
+
+Event = Phase | Progress | Remaining | Finished | Notice
+
+
+class Events:
+    """Hands each event to every subscriber, one event at a time, from any thread."""
+
+    def __init__(self) -> None:
+        self._subscribers: list[Callable[[Event], None]] = []
+        self._lock = threading.RLock()
+
+    def subscribe(self, subscriber: Callable[[Event], None]) -> None:
+        self._subscribers.append(subscriber)
+
+    def emit(self, event: Event) -> None:
+        with self._lock:
+            for subscriber in self._subscribers:
+                subscriber(event)
+
+    def say(self, text: str) -> None:
+        self.emit(Notice(text))
+
+    def warn(self, text: str) -> None:
+        self.emit(Notice(text, warning=True))

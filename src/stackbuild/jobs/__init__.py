@@ -1,0 +1,1 @@
+"""Shares the job and memory budgets between running builds."""

@@ -1,0 +1,1 @@
+"""From manifests to a graph of packages. Planning changes nothing."""

@@ -1,0 +1,98 @@
+"""What planning produces: packages with everything decided, and the trees they are built from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from stackbuild.stack.manifest import Body, Head, Source
+from stackbuild.stack.release import Release
+
+
+class Tree(Struct, frozen=True):
+    """A work tree: one pin, the names in `src_projects` that share it, and all their patches."""
+
+    pin: Source
+    names: tuple[str, ...]
+    series: tuple[Path, ...]
+
+
+class Checkout(Struct, frozen=True):
+    """One package's use of a tree. `role` is empty for the source, else an extra source's name."""
+
+    role: str
+    name: str
+    source: Source
+    tree: Tree
+
+
+class Verdict(Struct, frozen=True):
+    """What the GPU gate decided for a package."""
+
+    gpus: tuple[str, ...] = ()
+    stand_in: bool = False
+    skipped: bool = False
+    refused: bool = False
+    remark: str = ""
+
+
+class Package(Struct, frozen=True):
+    """`depends` includes the optional packages that are used. `use` is the folder of `--use`."""
+
+    name: str
+    path: Path
+    head: Head
+    body: Body
+    depends: tuple[str, ...]
+    verdict: Verdict
+    needs_gpus: bool
+    checkouts: tuple[Checkout, ...]
+    use: str
+
+    @property
+    def gpus(self) -> tuple[str, ...]:
+        return self.verdict.gpus if self.needs_gpus else ()
+
+    @property
+    def from_source(self) -> bool:
+        return not (self.use or self.verdict.skipped)
+
+
+class Plan(Struct, frozen=True):
+    """The targets and what they need, each package after its dependencies.
+
+    `chosen` are the user's GPUs, and `runs_as` maps those that need it to the GPU that is built for.
+    `wanted` is what belongs in the SDK after a full build; `of_release`, what the release itself needs.
+    """
+
+    release: Release
+    chosen: tuple[str, ...]
+    runs_as: dict[str, str]
+    targets: tuple[str, ...]
+    packages: dict[str, Package]
+    wanted: frozenset[str]
+    of_release: frozenset[str]
+
+    @property
+    def built_for(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.runs_as.get(gpu, gpu) for gpu in self.chosen))
+
+    def below(self, name: str) -> list[str]:
+        """The dependencies of `name`, and theirs, each after its own."""
+        found: dict[str, None] = {}
+        pending = [(name, iter(self.packages[name].depends))]
+        while pending:
+            current, rest = pending[-1]
+            if dependency := next((other for other in rest if other not in found), None):
+                pending.append((dependency, iter(self.packages[dependency].depends)))
+            else:
+                found[current] = None
+                pending.pop()
+        return list(found)[:-1]
+
+    def trees(self, names: Iterable[str]) -> list[Tree]:
+        packages = (self.packages[name] for name in names)
+        used = (
+            use.tree for package in packages if package.from_source for use in package.checkouts
+        )
+        return list(dict.fromkeys(used))

@@ -1,0 +1,164 @@
+"""Resolves targets into a plan."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from msgspec import Struct
+
+from stackbuild.errors import InputError
+from stackbuild.plan import gate
+from stackbuild.plan.catalog import Catalog
+from stackbuild.plan.package import Package, Plan, Verdict
+from stackbuild.stack.templates import placeholder
+
+_PLACES = ("sysroot", "prefix", "destdir", "src", "build_dir", "python", "jobs")
+
+
+class Choices(Struct, frozen=True):
+    """What the user decided. `extras` are packages installed earlier, beyond the release."""
+
+    gpus: tuple[str, ...]
+    use: Mapping[str, str]
+    python_version: str
+    extras: tuple[str, ...] = ()
+
+
+def reach(roots: Iterable[str], edges: Callable[[str], Iterable[str]]) -> list[str]:
+    """`roots` and everything that `edges` lead to from them."""
+    found = list(dict.fromkeys(roots))
+    seen = set(found)
+    for name in found:
+        for other in edges(name):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found
+
+
+class Planner:
+    def __init__(self, catalog: Catalog, choices: Choices) -> None:
+        self._catalog = catalog
+        self._choices = choices
+        table, release = catalog.stack.gpus, catalog.release
+        for name in (*release.runs_as, *release.runs_as.values()):
+            table.parse(name, f"runs_as of the release {release.name}")
+        runs_as = {gpu: release.runs_as.get(gpu, table.gpus[gpu].runs_as) for gpu in choices.gpus}
+        self._runs_as = {gpu: other for gpu, other in runs_as.items() if other and other != gpu}
+        self._gpus = table.ordered(self._runs_as.get(gpu, gpu) for gpu in choices.gpus)
+        self._use = {catalog.require(name, "--use"): folder for name, folder in choices.use.items()}
+        self._verdicts: dict[str, Verdict] = {}
+
+    def plan(self, named: Sequence[str], *, dependents: bool = False) -> Plan:
+        catalog, release = self._catalog, self._catalog.release
+        listed = [catalog.require(name, release.packages_place) for name in release.packages]
+        targets = [catalog.require(name, "") for name in named] or listed
+        roots = [*listed, *targets, *filter(catalog.has, self._choices.extras)]
+        order = self._order(reach(roots, self._required))
+        for name in order:
+            self._verdicts[name] = self._verdict(name)
+        wanted = reach(roots, self._shown)
+        if dependents:
+            above: dict[str, list[str]] = {}
+            for name in wanted:
+                for dependency in self._depends(name):
+                    above.setdefault(dependency, []).append(name)
+            targets = reach(targets, lambda name: above.get(name, ()))
+        shown = set(reach(targets, self._shown))
+        return Plan(
+            release=release,
+            chosen=self._choices.gpus,
+            runs_as=self._runs_as,
+            targets=tuple(dict.fromkeys(targets)),
+            packages={name: self._package(name) for name in order if name in shown},
+            wanted=frozenset(name for name in wanted if not self._verdicts[name].skipped),
+            of_release=frozenset(reach(listed, self._required)),
+        )
+
+    def _required(self, name: str) -> tuple[str, ...]:
+        return () if name in self._use else self._catalog.head(name).depends
+
+    def _declared(self, name: str) -> tuple[str, ...]:
+        optional = () if name in self._use else self._catalog.head(name).optional
+        return (*self._required(name), *optional)
+
+    def _order(self, names: list[str]) -> list[str]:
+        present = set(names)
+        graph = {name: [dep for dep in self._declared(name) if dep in present] for name in names}
+        try:
+            return list(TopologicalSorter(graph).static_order())
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            raise InputError(
+                "cycle",
+                f"packages depend on each other: {' -> '.join(cycle)}",
+                place=self._catalog.recipe(cycle[0]).place(["depends"]),
+                hint="Remove one of these dependencies.",
+            ) from None
+
+    def _verdict(self, name: str) -> Verdict:
+        if name in self._use:
+            return Verdict(self._gpus)
+        verdict = gate.decide(self._catalog.head(name).gpus, self._gpus)
+        lacking = [other for other in self._required(name) if self._verdicts[other].skipped]
+        if lacking and not verdict.skipped:
+            return Verdict(skipped=True, remark=f"needs {', '.join(lacking)}, which is skipped")
+        return verdict
+
+    def _is_used(self, name: str) -> bool:
+        return name in self._verdicts and not self._verdicts[name].skipped
+
+    def _depends(self, name: str) -> tuple[str, ...]:
+        if self._verdicts[name].skipped:
+            return tuple(other for other in self._required(name) if not self._is_used(other))
+        return tuple(filter(self._is_used, self._declared(name)))
+
+    def _shown(self, name: str) -> Iterable[str]:
+        """What a package brings into the plan: what it uses, and the skips that affect it."""
+        if self._verdicts[name].skipped:
+            return self._depends(name)
+        return [other for other in self._declared(name) if other in self._verdicts]
+
+    def _package(self, name: str) -> Package:
+        catalog = self._catalog
+        recipe, head, verdict = catalog.recipe(name), catalog.head(name), self._verdicts[name]
+        if (folder := self._use.get(name, "")) and not os.path.isdir(folder):
+            hint = f"Install it, or correct the path. `--use {name}=` builds it from source."
+            raise InputError("use", f"{folder} is not a folder", place=f"--use {name}", hint=hint)
+        body = recipe.body(self._template_values(name))
+        return Package(
+            name=name,
+            path=recipe.path,
+            head=head,
+            body=body,
+            depends=self._depends(name),
+            verdict=verdict,
+            needs_gpus=not folder and (head.gpus is not None or recipe.reads_gpus()),
+            checkouts=catalog.checkouts(name),
+            use=folder,
+        )
+
+    def _template_values(self, name: str) -> dict[str, object]:
+        head = self._catalog.head(name)
+
+        def has(other: str) -> bool:
+            other = self._catalog.stack.manifest(other).stem
+            return other in (*head.depends, *head.optional) and self._is_used(other)
+
+        def gpus_of(other: str) -> list[str]:
+            if not has(other):
+                return []
+            verdict = self._verdicts[self._catalog.stack.manifest(other).stem]
+            return [] if verdict.stand_in else list(verdict.gpus)
+
+        # Templates may index the list, so a package that gets no GPU is rendered for some GPU.
+        gpus = self._verdicts[name].gpus or tuple(self._catalog.stack.gpus.gpus)[:1]
+        return {
+            "gpus": list(gpus),
+            "has": has,
+            "gpus_of": gpus_of,
+            "python_version": self._choices.python_version,
+            "extra": {role: placeholder(f"extra.{role}") for role in head.extra_sources},
+            "downloads": {role: placeholder(f"downloads.{role}") for role in head.downloads},
+            **{place: placeholder(place) for place in _PLACES},
+        }

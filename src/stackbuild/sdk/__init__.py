@@ -1,0 +1,1 @@
+"""Generations of the SDK, assembled from the store."""

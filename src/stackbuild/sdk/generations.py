@@ -1,0 +1,171 @@
+"""Generations: whole SDKs side by side, and the link that names the current one."""
+
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from stackbuild.errors import InputError
+from stackbuild.sdk import activation
+from stackbuild.store.output import PREFIX, Output, combine
+from stackbuild.store.store import Store
+from stackbuild.system import files, machine, records
+from stackbuild.system.toolchain import Interpreter
+
+_RECORD = ".babs-generation.json"
+
+
+class Installed(Struct, frozen=True):
+    """`depends` holds the output of each dependency that the package was built against."""
+
+    key: str
+    output: str
+    depends: dict[str, str]
+
+
+class Contents(Struct, frozen=True):
+    """`extras` are the packages that were asked for by name and are not part of the release."""
+
+    release: str
+    gpus: tuple[str, ...]
+    runs_as: dict[str, str]
+    python: Interpreter
+    packages: dict[str, Installed]
+    extras: tuple[str, ...] = ()
+
+    def on_disk(self) -> object:
+        """All that decides which files a generation holds."""
+        return self.runs_as, self.python, {name: one.output for name, one in self.packages.items()}
+
+    def stale(self) -> list[str]:
+        """The packages that were built against something else than what is installed."""
+        stale: set[str] = set()
+        outputs = {name: one.output for name, one in self.packages.items()}
+        while found := {
+            name
+            for name, one in self.packages.items()
+            if name not in stale
+            and any(
+                other in stale or outputs.get(other) != was for other, was in one.depends.items()
+            )
+        }:
+            stale |= found
+        return sorted(stale)
+
+
+class Generation(records.Record, frozen=True):
+    """`root` is where it was assembled; its text files hold that path."""
+
+    number: int
+    root: str
+    created: float
+    contents: Contents
+
+
+class Generations:
+    def __init__(self, prefix: Path, store: Store) -> None:
+        self.prefix = prefix.parent.resolve() / prefix.name
+        self.folder = self.prefix.with_name(f".{prefix.name}-generations")
+        self._store = store
+
+    def path(self, number: int) -> Path:
+        return self.folder / str(number)
+
+    def _numbers(self) -> list[int]:
+        return sorted(int(path.name) for path in self.folder.glob("*") if path.name.isdigit())
+
+    def _load(self, number: int) -> Generation | None:
+        return records.load(self.path(number) / _RECORD, Generation)
+
+    def all(self) -> list[Generation]:
+        return [found for number in self._numbers() if (found := self._load(number))]
+
+    def current(self) -> Generation | None:
+        target = Path(os.readlink(self.prefix)) if self.prefix.is_symlink() else Path()
+        ours = target.parent.name == self.folder.name and target.name.isdigit()
+        return self._load(int(target.name)) if ours else None
+
+    def latest(self) -> Generation | None:
+        """The current generation or, when the link was deleted, the newest."""
+        return self.current() or next(filter(None, map(self._load, self._numbers()[::-1])), None)
+
+    def check_prefix(self) -> None:
+        """Refuse a prefix that cannot become our link."""
+        prefix = self.prefix
+        ours = prefix.is_symlink() and Path(os.readlink(prefix)).parent.name == self.folder.name
+        empty = not prefix.is_symlink() and prefix.is_dir() and not any(prefix.iterdir())
+        if os.path.lexists(prefix) and not (ours or empty):
+            hint = "Move it away, or choose another --prefix."
+            raise InputError("prefix", "exists, and was not made by babs", place=prefix, hint=hint)
+        parent = next(folder for folder in prefix.parents if folder.exists())
+        if not os.access(parent, os.W_OK):
+            hint = "The prefix is a link with its generations beside it. Choose a --prefix in a folder of yours."
+            raise InputError("prefix", "cannot be written", place=parent, hint=hint)
+
+    def holds(self, generation: Generation, package: str) -> bool:
+        """Whether the package's files are all there, unchanged, and made for this place."""
+        root = str(self.path(generation.number))
+        output = self._store.output(generation.contents.packages[package].output)
+        if output is None or generation.root != root:
+            return False
+        return all(
+            self._store.blobs.is_sound(entry.content, f"{root}/{path}")
+            if entry.kind == "file"
+            else os.path.lexists(f"{root}/{path}")
+            for path, entry in output.files.items()
+        )
+
+    def assemble(self, contents: Contents, outputs: Mapping[str, Output]) -> Generation:
+        """Make a new generation at its final path. Its record comes last, and marks it as whole."""
+        entries = combine(outputs)
+        number = max(self._numbers(), default=0) + 1
+        root = self.path(number)
+        root.mkdir(parents=True)
+        for folder in {"bin", *map(os.path.dirname, entries)}:
+            os.makedirs(root / folder, exist_ok=True)
+        for path, entry in entries.items():
+            target = f"{root}/{path}"
+            if entry.kind == "folder":
+                os.makedirs(target, exist_ok=True)
+            elif entry.kind == "link":
+                os.symlink(entry.content, target)
+            else:
+                prefix = (PREFIX, str(root)) if entry.kind == "template" else None
+                self._store.blobs.install(entry.content, target, prefix)
+        overlay = self.folder / f"python{contents.python.version}"
+        activation.write_overlay(overlay, self.prefix, contents.python)
+        activation.write_scripts(root, overlay, outputs.values(), contents.runs_as)
+        return self.describe(Generation(number, str(root), time.time(), contents), contents)
+
+    def describe(self, generation: Generation, contents: Contents) -> Generation:
+        """Record `contents` for a generation that holds just those files."""
+        generation = structs.replace(generation, contents=contents)
+        records.save(self.path(generation.number) / _RECORD, generation)
+        return generation
+
+    def switch(self, generation: Generation) -> None:
+        self.check_prefix()
+        if self.prefix.is_dir() and not self.prefix.is_symlink():
+            self.prefix.rmdir()
+        files.symlink(self.prefix, f"{self.folder.name}/{generation.number}")
+
+    def collect(self, keep: int) -> tuple[list[int], list[int]]:
+        """Delete all but the current and the `keep` newest others. Returns the deleted and the busy."""
+        current = self.latest()
+        others = [one.number for one in self.all() if one != current]
+        kept = {*others[max(len(others) - keep, 0) :], current.number if current else 0}
+        in_use = machine.paths_in_use()
+        deleted, busy = [], []
+        for number in self._numbers():
+            if number in kept:
+                continue
+            root = os.fsencode(self.path(number))
+            if any(root + end in in_use for end in (b"/", b"\0", b":")):
+                busy.append(number)
+            else:
+                files.remove(self.path(number) / _RECORD)
+                files.remove(self.path(number))
+                deleted.append(number)
+        return deleted, busy

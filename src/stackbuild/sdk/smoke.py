@@ -1,0 +1,58 @@
+"""Runs the manifests' smoke tests against an installed SDK."""
+
+import os
+import shlex
+import time
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from stackbuild.stack import templates
+from stackbuild.stack.manifest import SmokeTest
+from stackbuild.system import files
+from stackbuild.system.process import Supervisor
+from stackbuild.system.toolchain import HOST_PATH
+
+_PASSED_ON = ("HOME", "USER", "TMPDIR", "BABS_KFD", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
+
+
+class Trial(Struct, frozen=True):
+    package: str
+    name: str
+    status: Literal["passed", "failed", "not run"]
+    reason: str = ""
+    seconds: float = 0.0
+    log: str = ""
+
+
+class SmokeTests(Struct, frozen=True):
+    """`tools` is the folder with the pinned CMake and ninja."""
+
+    sdk: Path
+    stack: Path
+    tools: Path
+    scratch: Path
+    has_gpu: bool
+
+    def run(self, package: str, test: SmokeTest, log: Path, supervisor: Supervisor) -> Trial:
+        if test.needs_gpu and not self.has_gpu:
+            return Trial(package, test.name, "not run", "needs a GPU, and there is none")
+        places = {"prefix": str(self.sdk), "sysroot": str(self.sdk), "python": "python"}
+        lines = [f"source {shlex.quote(f'{self.sdk}/bin/env_rocm.sh')}", "set -x", *test.run]
+        script = templates.fill("\n".join(lines), places)
+        env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        env |= {
+            "PATH": f"{self.tools}:{HOST_PATH}",
+            "LANG": "C.UTF-8",
+            "STACK_DIR": str(self.stack),
+        }
+        folder = files.fresh_folder(self.scratch / "test")
+        log.parent.mkdir(parents=True, exist_ok=True)
+        started = time.monotonic()
+        with log.open("wb") as stream:
+            code = supervisor.run(["bash", "-e", "-c", script], folder, env, stream).code
+        seconds = round(time.monotonic() - started, 2)
+        if code:
+            return Trial(package, test.name, "failed", f"exit code {code}", seconds, str(log))
+        return Trial(package, test.name, "passed", "", seconds, str(log))

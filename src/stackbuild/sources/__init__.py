@@ -1,0 +1,1 @@
+"""From pins and patches to work trees."""

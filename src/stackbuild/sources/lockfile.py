@@ -1,0 +1,45 @@
+"""`babs.lock`: the commit that each tag or branch stood for."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from stackbuild.errors import InputError
+from stackbuild.sources.remotes import is_commit
+from stackbuild.stack.manifest import Source
+from stackbuild.system import files, records
+
+NAME = "babs.lock"
+
+
+class _Locked(records.Record, frozen=True):
+    commits: dict[str, dict[str, str]]
+
+
+class LockFile:
+    """Commits by URL and revision. A repository inside the stack is named by its relative path."""
+
+    def __init__(self, path: Path, stack: Path) -> None:
+        self.path = path
+        self._stack = stack
+        locked = records.load(path, _Locked)
+        self._commits = locked.commits if locked else {}
+        commits = (commit for revs in self._commits.values() for commit in revs.values())
+        if (path.exists() and not locked) or not all(map(is_commit, commits)):
+            hint = "Restore it, or delete it and run `babs lock`."
+            raise InputError("lock", "is not a valid lock file", place=path, hint=hint)
+
+    def _url(self, pin: Source) -> str:
+        inside = Path(pin.git).is_relative_to(self._stack)
+        return os.path.relpath(pin.git, self._stack) if inside else pin.git
+
+    def commit(self, pin: Source) -> str | None:
+        return self._commits.get(self._url(pin), {}).get(pin.rev) if self._commits else None
+
+    def update(self, commits: Mapping[Source, str]) -> None:
+        for pin, commit in commits.items():
+            self._commits.setdefault(self._url(pin), {})[pin.rev] = commit
+        encoded = msgspec.json.encode(_Locked(self._commits), order="deterministic")
+        files.write(self.path, msgspec.json.format(encoded) + b"\n")

@@ -1,0 +1,120 @@
+"""Makes a pin of any kind available as commits in the workspace's downloads."""
+
+import os
+import stat
+from pathlib import Path
+from typing import Literal
+
+from stackbuild.errors import WorkError
+from stackbuild.events import Events
+from stackbuild.sources.downloads import Downloads
+from stackbuild.sources.lockfile import LockFile
+from stackbuild.sources.network import Network, is_remote
+from stackbuild.sources.remotes import Part, Remotes, is_commit
+from stackbuild.stack.manifest import Source
+from stackbuild.system import files, records
+from stackbuild.system.git import Repository
+
+Refresh = Literal["nothing", "branches", "all"]
+
+
+class Fetched(records.Record, frozen=True):
+    """`identity` is the commit or checksum. `parts` are the top repository, then the submodules."""
+
+    identity: str
+    parts: tuple[Part, ...]
+    is_branch: bool = False
+
+
+def _folder_identity(root: Path) -> str:
+    if not root.is_dir():
+        hint = "Check `source.path` in the manifest; it is relative to the stack."
+        raise WorkError("fetch", "is not a folder", place=root, hint=hint)
+    return records.digest(
+        {
+            path: os.readlink(root / path)
+            if stat.S_ISLNK(status.st_mode)
+            else (files.sha256(root / path), status.st_mode & 0o100)
+            for path, status in files.walk(root, skip="__pycache__")
+            if ".git" not in path.split("/")
+        }
+    )
+
+
+class Origins:
+    def __init__(
+        self, folder: Path, lock: LockFile, network: Network, events: Events, debian_mirror: str
+    ) -> None:
+        self.lock = lock
+        self.network = network
+        self.downloads = Downloads(folder, network, debian_mirror)
+        self._folder = folder
+        self._events = events
+        self._remotes = Remotes(folder, network)
+        self._folders: dict[str, str] = {}
+
+    def repository(self, part: Part) -> Repository:
+        return Repository(self._folder / part.cache, bare=True)
+
+    def _fixed_identity(self, pin: Source) -> str | None:
+        """The identity, where the manifest or the lock file settles it."""
+        if pin.path and pin.path not in self._folders:
+            self._folders[pin.path] = _folder_identity(Path(pin.path))
+        if pin.git:
+            return pin.rev if is_commit(pin.rev) else self.lock.commit(pin)
+        return pin.sha256 or self._folders[pin.path]
+
+    def _record(self, pin: Source, fixed: str | None) -> Path:
+        name = records.digest((fixed or (pin.git, pin.rev), pin.submodules))
+        return self._folder / "pins" / f"{name}.json"
+
+    def identity(self, pin: Source) -> str | None:
+        """The commit or checksum; None for a tag or branch that was never fetched."""
+        if fixed := self._fixed_identity(pin):
+            return fixed
+        fetched = records.load(self._record(pin, None), Fetched)
+        return fetched.identity if fetched else None
+
+    def kept(self, pin: Source) -> Fetched | None:
+        fetched = records.load(self._record(pin, self._fixed_identity(pin)), Fetched)
+        whole = fetched and all(self.repository(part).exists() for part in fetched.parts)
+        return fetched if whole else None
+
+    def fetch(self, pin: Source, refresh: Refresh = "nothing") -> Fetched:
+        """The commits of `pin`. `refresh` says which names to ask the server about again."""
+        fixed = self._fixed_identity(pin)
+        kept = self.kept(pin)
+        if kept:
+            stale = refresh == "all" or (refresh == "branches" and kept.is_branch)
+            if fixed or not stale or (self.network.offline and is_remote(pin.git)):
+                return kept
+        try:
+            fetched = self._clone(pin, fixed) if pin.git else self._unpack(pin, fixed or "")
+        except WorkError as error:
+            if not kept or refresh == "all":
+                raise
+            self._events.warn(f"{error}; using the commit that was fetched before")
+            return kept
+        # Also under its commit, so that locking it needs no second download.
+        for identity in {fixed, fetched.identity}:
+            records.save(self._record(pin, identity), fetched)
+        return fetched
+
+    def current_commit(self, pin: Source) -> str:
+        """What a tag or branch names now, whatever the lock file says. Only names are downloaded."""
+        if self.network.offline and is_remote(pin.git) and (known := self.identity(pin)):
+            return known
+        return self._remotes.look_up(pin.git, pin.rev)
+
+    def _clone(self, pin: Source, commit: str | None) -> Fetched:
+        top, is_branch = self._remotes.fetch(pin.git, commit or pin.rev)
+        inner = self._remotes.submodules(top, pin.submodules) if pin.submodules else ()
+        return Fetched(top.commit, (top, *inner), is_branch)
+
+    def _unpack(self, pin: Source, identity: str) -> Fetched:
+        from stackbuild.sources import archives
+
+        origin = Path(pin.path) if pin.path else self.downloads.get(pin)
+        cache = f"git/{records.digest((pin.path, identity))[:20]}"
+        commit = archives.commit(Repository(self._folder / cache, bare=True), origin)
+        return Fetched(identity, (Part("", "", cache, commit),))

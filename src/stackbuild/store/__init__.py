@@ -1,0 +1,1 @@
+"""Build outputs, kept by content."""

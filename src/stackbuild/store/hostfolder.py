@@ -1,0 +1,71 @@
+"""The output of a package that `--use` takes from the host: one link, keyed on what is behind it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from stackbuild.plan.package import Package
+from stackbuild.store.output import PREFIX, Output, exported, link_entries
+from stackbuild.system import files, records
+
+_SEARCH_PATHS = {
+    "PATH": "bin",
+    "CPATH": "include",
+    "LIBRARY_PATH": "lib",
+    "LD_LIBRARY_PATH": "lib",
+    "PKG_CONFIG_PATH": "lib/pkgconfig",
+}
+
+
+class _Known(records.Record, frozen=True):
+    stamp: str
+    contents: str
+
+
+def _through_links(root: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Every file below `root`, also behind links: Debian's LLVM keeps its headers outside."""
+    real = os.path.realpath(root)
+    seen, pending = [real], [""]
+    for prefix in pending:
+        for path, status in sorted(files.walk(f"{root}/{prefix}", skip="__pycache__")):
+            path = prefix + path
+            if stat.S_ISLNK(status.st_mode):
+                try:
+                    status = os.stat(f"{root}/{path}")
+                except OSError:
+                    continue
+            if stat.S_ISREG(status.st_mode):
+                yield path, status
+            elif stat.S_ISDIR(status.st_mode):
+                target = os.path.realpath(f"{root}/{path}")
+                above = target == "/" or files.is_within(real, target)
+                if not above and not any(files.is_within(target, other) for other in seen):
+                    seen.append(target)
+                    pending.append(path + "/")
+
+
+def _contents(folder: str, memory: Path) -> str:
+    found = list(_through_links(folder))
+    stamp, settled = files.times_stamp(iter(found))
+    path = memory / f"{records.digest(folder)}.json"
+    if (known := records.load(path, _Known)) and known.stamp == stamp:
+        return known.contents
+    readable = (name for name, _ in found if os.access(f"{folder}/{name}", os.R_OK))
+    contents = records.digest({ascii(name): files.sha256(f"{folder}/{name}") for name in readable})
+    if settled and memory.parent.is_dir():
+        with suppress(OSError):
+            records.save(path, _Known(stamp, contents))
+    return contents
+
+
+def output(package: Package, memory: Path) -> Output:
+    """`memory` is a folder for remembering hashes between runs."""
+    body = package.body
+    home = body.home or f"host/{package.name}"
+    exports = exported(body.exports)
+    if not body.home:
+        exports = {name: f"{PREFIX}/{home}/{sub}" for name, sub in _SEARCH_PATHS.items()} | exports
+    entries = link_entries({home: package.use, **body.links})
+    return Output(entries, exports, home, _contents(package.use, memory))

@@ -1,0 +1,1 @@
+"""The boundary to the machine: files, processes, git and hardware."""

@@ -1,0 +1,158 @@
+"""File operations that are atomic, or that have to be fast on very large trees."""
+
+import errno
+import hashlib
+import os
+import shutil
+import stat
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from stackbuild.errors import InputError
+
+StrPath = str | Path
+
+
+def sibling(path: Path) -> Path:
+    """A name beside `path` that no other process or thread uses."""
+    return path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.tmp")
+
+
+def write(path: Path, content: bytes | str, *, executable: bool = False) -> None:
+    """Replace `path` in one step, so that readers never see part of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = sibling(path)
+    temporary.write_bytes(os.fsencode(content))
+    if executable:
+        temporary.chmod(0o755)
+    temporary.replace(path)
+
+
+def symlink(path: Path, target: StrPath) -> None:
+    """Point the link `path` at `target` in one step."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = sibling(path)
+    temporary.symlink_to(target)
+    temporary.replace(path)
+
+
+def link_or_copy(source: StrPath, target: StrPath) -> None:
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno not in (errno.EXDEV, errno.EMLINK, errno.EPERM, errno.EOPNOTSUPP):
+            raise
+        shutil.copy2(source, target)
+
+
+def remove(path: StrPath) -> None:
+    """Delete a file, link or folder, if it is there. Links are not followed."""
+    try:
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            os.unlink(path)
+            return
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        # Bazel and Go leave read-only folders behind.
+        os.chmod(path, 0o700)
+        for folder, names, _ in os.walk(path):
+            for name in names:
+                if not os.path.islink(inner := os.path.join(folder, name)):
+                    os.chmod(inner, 0o700)
+        shutil.rmtree(path)
+
+
+def remove_with_empty_parents(root: Path, relative: str) -> None:
+    remove(root / relative)
+    for parent in Path(relative).parents[:-1]:
+        try:
+            (root / parent).rmdir()
+        except OSError:
+            return
+
+
+def fresh_folder(path: Path) -> Path:
+    remove(path)
+    path.mkdir(parents=True)
+    return path
+
+
+def sha256(path: StrPath) -> str:
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def read_text(path: Path) -> str:
+    """A text file that a person saved: any line ends, with or without a byte order mark."""
+    try:
+        raw = path.read_bytes()
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise InputError(
+            "unreadable", f"cannot be read: {error.strerror}", place=path, hint="Check the path."
+        ) from error
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            "encoding", "is not UTF-8", place=f"{path}:{line}", hint="Save the file as UTF-8."
+        ) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The numbered lines of a list file, without comments and blank lines."""
+    lines = (line.partition("#")[0].strip() for line in read_text(path).split("\n"))
+    return [(number, line) for number, line in enumerate(lines, 1) if line]
+
+
+def walk(root: StrPath, *, skip: str = "") -> Iterator[tuple[str, os.stat_result]]:
+    """Each file and link below `root` by relative path, leaving out everything named `skip`."""
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        try:
+            # With a descriptor, the kernel does not resolve the whole path again for each file.
+            descriptor = os.open(f"{root}/{prefix}", os.O_RDONLY | os.O_DIRECTORY)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        try:
+            for entry in os.scandir(descriptor):
+                if entry.name == skip:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(f"{prefix}{entry.name}/")
+                    continue
+                try:
+                    yield prefix + entry.name, entry.stat(follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+        finally:
+            os.close(descriptor)
+
+
+def times_stamp(found: Iterator[tuple[str, os.stat_result]]) -> tuple[str, bool]:
+    """A digest of names and file times, and whether it will reveal every later change.
+
+    It will not when a file changed within the current tick of the file system's clock.
+    """
+    started = time.time_ns()
+    names, times, sizes = [], [0], []
+    for name, status in found:
+        names.append(name)
+        times.append(status.st_ctime_ns)
+        sizes.append(status.st_size)
+    newest = max(times)
+    tick = 20_000_000 if newest % 1_000_000_000 else 2_000_000_000
+    digest = hashlib.sha256(os.fsencode("\0".join(names)))
+    digest.update(repr((times, sizes)).encode())
+    return digest.hexdigest(), newest < started - tick
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether the relative `path` is `folder` or below it. An empty folder holds everything."""
+    return not folder or path == folder or path.startswith(folder + "/")

@@ -1,0 +1,184 @@
+"""Git, cut off from the user's settings except for those that reach servers."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from stackbuild.errors import WorkError
+from stackbuild.system import files, process
+
+NAME, EMAIL, DATE = "stackbuild", "stackbuild@localhost", "946684800 +0000"
+SUBMODULE_MODE = "160000"
+
+_NETWORK_VARIABLE = re.compile(r"GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|ALLOW_PROTOCOL|EXEC_PATH)")
+_NETWORK_SETTING = re.compile(
+    r"(https?|credential|url|protocol|safe|ssh)\.|core\.(gitproxy|sshcommand|askpass)$"
+)
+_SETTINGS = (
+    ("core.hooksPath", os.devnull),
+    ("core.excludesFile", os.devnull),
+    ("core.attributesFile", os.devnull),
+    ("core.fsmonitor", "false"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+    # One pack for each download, however small, so that a work tree can link to it.
+    ("fetch.unpackLimit", "1"),
+    ("fastimport.unpackLimit", "0"),
+    ("http.lowSpeedLimit", "1"),
+    ("http.lowSpeedTime", "120"),
+)
+# Sources are stored and checked out byte for byte, whatever their .gitattributes say.
+_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
+_EXCLUDE = ".*.sw[op]\n__pycache__/\n.idea/\n.vscode/\n"
+
+
+def _user_network_settings() -> list[tuple[str, str]]:
+    listed = process.capture(["git", "config", "-z", "--list"], cwd=Path("/")).stdout
+    pairs = (item.partition("\n") for item in os.fsdecode(listed).split("\0"))
+    return [
+        (key, value if separator else "true")
+        for key, separator, value in pairs
+        if _NETWORK_SETTING.match(key)
+    ]
+
+
+@functools.cache
+def _environment(network: bool) -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or _NETWORK_VARIABLE.match(name)
+    }
+    settings = [*_SETTINGS, *(_user_network_settings() if network else ())]
+    for number, (key, value) in enumerate(settings):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    for role in ("AUTHOR", "COMMITTER"):
+        env |= {f"GIT_{role}_NAME": NAME, f"GIT_{role}_EMAIL": EMAIL, f"GIT_{role}_DATE": DATE}
+    return env | {
+        "GIT_CONFIG_COUNT": str(len(settings)),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ATTR_NOSYSTEM": "1",
+        "GIT_LITERAL_PATHSPECS": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+        "LC_ALL": "C",
+    }
+
+
+class GitError(WorkError):
+    """A git command failed; `cause` is what it printed."""
+
+
+class Repository:
+    """A work tree with a `.git` in it, or a bare repository."""
+
+    def __init__(self, path: Path, *, bare: bool = False) -> None:
+        self.path = path
+        self.bare = bare
+        self.git_dir = path if bare else path / ".git"
+        if self.git_dir.is_file():
+            self.git_dir = path / self.git_dir.read_text().removeprefix("gitdir:").strip()
+
+    def exists(self) -> bool:
+        return (self.git_dir / "HEAD").exists()
+
+    def create(self, url: str = "") -> None:
+        """Make the repository if it is missing. By hand, it takes no process and no template."""
+        if not self.exists():
+            for folder in ("objects/pack", "refs", "info"):
+                (self.git_dir / folder).mkdir(parents=True, exist_ok=True)
+            config = f"[core]\n\trepositoryformatversion = 0\n\tbare = {str(self.bare).lower()}\n"
+            if url:
+                quoted = url.replace("\\", "\\\\").replace('"', '\\"')
+                config += f'[remote "origin"]\n\turl = "{quoted}"\n'
+                config += "\tfetch = +refs/heads/*:refs/remotes/origin/*\n"
+            (self.git_dir / "config").write_bytes(os.fsencode(config))
+            if not self.bare:
+                (self.git_dir / "info/attributes").write_text(_ATTRIBUTES)
+                (self.git_dir / "info/exclude").write_text(_EXCLUDE)
+            (self.git_dir / "HEAD").write_text("ref: refs/heads/main\n")
+
+    def _env(self, network: bool, extra: Mapping[str, str] | None) -> dict[str, str]:
+        env = {**_environment(network), "GIT_DIR": str(self.git_dir), **(extra or {})}
+        return env if self.bare else env | {"GIT_WORK_TREE": str(self.path)}
+
+    def raw(
+        self,
+        *args: str,
+        data: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        network: bool = False,
+    ) -> bytes:
+        done = process.capture(
+            ["git", *args], cwd=self.path, env=self._env(network, env), data=data
+        )
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip()
+            raise GitError("git", said or f"git {args[0]} failed", place=self.path)
+        return done.stdout
+
+    def run(self, *args: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.raw(*args, data=data, env=env).decode(errors="backslashreplace").strip()
+
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        return process.start(["git", *args], self._env(False, None))
+
+    def resolve(self, revision: str) -> str | None:
+        try:
+            return self.run("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+        except GitError:
+            return None
+
+    def commit(
+        self, tree: str, parents: list[str], message: bytes, env: Mapping[str, str] | None = None
+    ) -> str:
+        options = [word for parent in parents for word in ("-p", parent)]
+        return self.run("commit-tree", tree, *options, data=message, env=env)
+
+    def entries(self, tree: str) -> dict[str, str]:
+        """Each path of `tree`, with `MODE TYPE OBJECT`."""
+        items = self.run("ls-tree", "-r", "-z", tree).split("\0")
+        return {path: entry for entry, _, path in (item.partition("\t") for item in items) if path}
+
+    def changes(self, old: str, new: str) -> dict[str, str]:
+        """Each path that differs, with `MODE OBJECT` in `new`, or `deleted`. Not submodules."""
+        items = self.run("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")
+        changed = {}
+        for line, path in zip(items[::2], items[1::2], strict=False):
+            old_mode, mode, _, blob, status = line[1:].split()
+            if SUBMODULE_MODE not in (old_mode, mode):
+                changed[path] = "deleted" if status == "D" else f"{mode} {blob}"
+        return changed
+
+    @contextmanager
+    def temporary_index(self, seed: Path | None = None) -> Iterator[dict[str, str]]:
+        """The environment for commands that must not touch the user's index."""
+        index = files.sibling(self.git_dir / f"index-{os.urandom(4).hex()}")
+        if seed and seed.exists():
+            # Git compares file times with the index's own, so that has to be kept.
+            shutil.copy2(seed, index)
+        try:
+            yield {"GIT_INDEX_FILE": str(index)}
+        finally:
+            files.remove(index)
+
+    def borrow(self, other: "Repository") -> None:
+        """Take the objects of `other` as hard links, so that neither depends on the other."""
+        packs = self.git_dir / "objects/pack"
+        # Git looks for the index of a pack, so that comes last.
+        for pattern in ("pack-*.pack", "pack-*.idx"):
+            for pack in (other.git_dir / "objects/pack").glob(pattern):
+                if not (packs / pack.name).exists():
+                    files.link_or_copy(pack, packs / pack.name)
+        for loose in other.git_dir.glob("objects/??/*"):
+            if not (target := self.git_dir / loose.relative_to(other.git_dir)).exists():
+                target.parent.mkdir(exist_ok=True)
+                files.link_or_copy(loose, target)
+        shallow = [path for repo in (self, other) if (path := repo.git_dir / "shallow").exists()]
+        if commits := sorted({line for path in shallow for line in path.read_text().split()}):
+            files.write(self.git_dir / "shallow", "\n".join(commits) + "\n")

@@ -1,0 +1,1 @@
+"""Where the work happens: its folders, settings and lock."""

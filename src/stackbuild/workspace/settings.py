@@ -1,0 +1,167 @@
+"""Settings. A flag beats a `BABS_*` variable, which beats `babs.yaml`, then what was saved."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from stackbuild.errors import InputError
+from stackbuild.stack import schema
+from stackbuild.stack.document import Data, Document, Key
+from stackbuild.stack.gpus import GpuTable
+from stackbuild.system import files, records
+from stackbuild.units import parse_size
+from stackbuild.workspace.layout import Workspace
+
+
+class Settings(schema.Strict, frozen=True):
+    """docs/reference.md describes each one."""
+
+    stack: str = ""
+    release: str = ""
+    gpus: str | tuple[str, ...] = ""
+    prefix: str = ""
+    use: dict[str, str] = {}
+    vars: dict[str, str] = {}
+    jobs: int | None = None
+    memory: str | None = None
+    keep_going: bool = False
+    offline: bool = False
+    cc: str = ""
+    cxx: str = ""
+    python: str = ""
+    ccache: bool = True
+    retries: int = 3
+    debian_mirror: str = ""
+    kfd: str = "/sys/class/kfd"
+
+    def __post_init__(self) -> None:
+        schema.require(self.jobs is None or self.jobs > 0, "jobs", "must be at least 1")
+        schema.require(self.retries >= 0, "retries", "must not be negative")
+        schema.parses(parse_size, "memory", self.memory)
+
+
+class Saved(records.Record, frozen=True):
+    """The choices of the first `init` or `build`. Paths inside the workspace are relative."""
+
+    stack: str = ""
+    release: str = ""
+    prefix: str = ""
+    use: dict[str, str] = {}
+    vars: dict[str, str] = {}
+
+
+def pairs(items: Sequence[str], place: str) -> dict[str, str]:
+    """`NAME=VALUE` words as a map."""
+    for item in items:
+        if not re.match(r"[^=]+=", item):
+            hint = "For example: --use llvm=/usr/lib/llvm-19, or --var blas=mkl."
+            raise InputError("setting", f"{item!r} is not NAME=VALUE", place=place, hint=hint)
+    return dict(item.split("=", 1) for item in items)
+
+
+def _from_environment() -> Data:
+    layer: Data = {}
+    for key in Settings.__struct_fields__:
+        if value := os.environ.get(variable := f"BABS_{key.upper()}"):
+            layer[key] = pairs(value.split(","), variable) if key in ("use", "vars") else value
+    return layer
+
+
+def _anchored(layer: Mapping[str, Any], base: Path) -> Data:
+    """`layer` with its paths made absolute. Program names without a slash stay as they are."""
+
+    def absolute(path: Any) -> Any:
+        if not isinstance(path, str) or not path:
+            return path
+        return os.path.abspath(base / os.path.expanduser(path))
+
+    anchored = {key: value for key, value in layer.items() if value not in (None, "", {})}
+    for key, value in anchored.items():
+        if key in ("stack", "prefix", "kfd") or (key in ("cc", "cxx", "python") and "/" in value):
+            anchored[key] = absolute(value)
+        elif key == "use" and isinstance(value, dict):
+            anchored[key] = {name.lower(): absolute(folder) for name, folder in value.items()}
+    return anchored
+
+
+class Configuration:
+    """The settings of one run, and where each came from."""
+
+    def __init__(self, workspace: Workspace, flags: Data) -> None:
+        self._workspace = workspace
+        self._flags = flags
+        self._file = Document(workspace.settings) if workspace.settings.exists() else None
+        self._variables = _from_environment()
+        saved = structs.asdict(records.load(workspace.saved, Saved) or Saved())
+        del saved["format"]
+        merged: Data = {}
+        for layer, base in (
+            (saved, workspace.root),
+            (self._file.data if self._file else {}, workspace.root),
+            (self._variables, Path.cwd()),
+            (flags, Path.cwd()),
+        ):
+            for key, value in _anchored(layer, base).items():
+                both_maps = isinstance(value, dict) and isinstance(merged.get(key), dict)
+                merged[key] = merged[key] | value if both_maps else value
+        try:
+            settings = schema.convert(merged, Settings, self.place)
+        except InputError as error:
+            hint = error.hint.replace("manifests.md", "reference.md")
+            raise InputError("setting", error.cause, place=error.place, hint=hint) from error
+        # `--use llvm=` takes back an earlier choice.
+        used = {name: folder for name, folder in settings.use.items() if folder}
+        self.settings = structs.replace(settings, use=used)
+
+    def place(self, keys: Sequence[Key]) -> str:
+        key = str(keys[0])
+        if self._flags.get(key):
+            return f"--{key}"
+        if key in self._variables:
+            return f"BABS_{key.upper()}"
+        if self._file and key in self._file.data:
+            return self._file.place(keys)
+        return str(self._workspace.saved)
+
+    def gpus(self, table: GpuTable) -> tuple[str, ...]:
+        """The chosen GPUs; none when nothing was chosen."""
+        if listed := self.settings.gpus:
+            text = listed if isinstance(listed, str) else " ".join(listed)
+            return table.parse(text, self.place(["gpus"]))
+        path = self._workspace.gpu_choice
+        lines = files.read_lines(path) if path.exists() else []
+        return table.ordered(gpu for at, line in lines for gpu in table.parse(line, f"{path}:{at}"))
+
+    def save(self, release: str, gpus: Sequence[str], *, replace: bool) -> None:
+        """Remember this run's choices; without `replace`, only if none were saved before."""
+        workspace, settings = self._workspace, self.settings
+
+        def portable(path: str) -> str:
+            inside = path and Path(path).is_relative_to(workspace.root)
+            return os.path.relpath(path, workspace.root) if inside else path
+
+        if gpus and (replace or not workspace.gpu_choice.exists()):
+            files.write(workspace.gpu_choice, "".join(f"{gpu}\n" for gpu in gpus))
+        earlier = records.load(workspace.saved, Saved)
+        if replace or not (earlier and earlier.release):
+            saved = Saved(
+                stack=portable(settings.stack),
+                release=release,
+                prefix=portable(settings.prefix),
+                use={name: portable(folder) for name, folder in settings.use.items()},
+                vars=settings.vars,
+            )
+            records.save(workspace.saved, saved)
+
+    def overruled(self) -> list[str]:
+        """The flags of this run that `babs.yaml` will overrule in later runs."""
+        in_file = self._file.data if self._file else {}
+        return [
+            key
+            for key in ("gpus", *Saved.__struct_fields__)
+            if key in in_file and self._flags.get(key)
+        ]
