@@ -1,13 +1,34 @@
 # What recipes name under `host`: one probe each, and the package that satisfies it on each distribution.
+autoconf:
+  program: autoreconf
+  packages: {debian: autoconf, fedora: autoconf, arch: autoconf, opensuse: autoconf}
+automake:
+  program: automake
+  packages: {debian: automake, fedora: automake, arch: automake, opensuse: automake}
+boost-filesystem:
+  header: boost/filesystem.hpp
+  packages: {debian: libboost-filesystem-dev, fedora: boost-devel, arch: boost, opensuse: libboost_filesystem-devel}
+bzip2:
+  program: bzip2
+  packages: {debian: bzip2, fedora: bzip2, arch: bzip2, opensuse: bzip2}
 gcc:
   program: g++
   packages: {debian: g++, fedora: gcc-c++, arch: gcc, opensuse: gcc-c++}
+gfortran:
+  program: gfortran
+  packages: {debian: gfortran, fedora: gcc-gfortran, arch: gcc-fortran, opensuse: gcc-fortran}
 git:
   program: git
   packages: {debian: git, fedora: git, arch: git, opensuse: git}
+gmp:
+  header: gmp.h
+  packages: {debian: libgmp-dev, fedora: gmp-devel, arch: gmp, opensuse: gmp-devel}
 hwloc:
   header: hwloc.h
   packages: {debian: libhwloc-dev, fedora: hwloc-devel, arch: hwloc, opensuse: hwloc-devel}
+libbz2:
+  header: bzlib.h
+  packages: {debian: libbz2-dev, fedora: bzip2-devel, arch: bzip2, opensuse: libbz2-devel}
 libdrm:
   pkg_config: libdrm_amdgpu
   packages: {debian: libdrm-dev, fedora: libdrm-devel, arch: libdrm, opensuse: libdrm-devel}
@@ -17,24 +38,75 @@ libelf:
 libevent:
   header: event2/event.h
   packages: {debian: libevent-dev, fedora: libevent-devel, arch: libevent, opensuse: libevent-devel}
+libibverbs:
+  header: infiniband/verbs.h
+  packages: {debian: libibverbs-dev, fedora: rdma-core-devel, arch: rdma-core, opensuse: rdma-core-devel}
+libjpeg:
+  pkg_config: libjpeg
+  packages: {debian: libjpeg-dev, fedora: libjpeg-turbo-devel, arch: libjpeg-turbo, opensuse: libjpeg8-devel}
+liblzma:
+  pkg_config: liblzma
+  packages: {debian: liblzma-dev, fedora: xz-devel, arch: xz, opensuse: xz-devel}
 libnuma:
   header: numa.h
   packages: {debian: libnuma-dev, fedora: numactl-devel, arch: numactl, opensuse: libnuma-devel}
+libpng:
+  program: libpng-config
+  packages: {debian: libpng-dev, fedora: libpng-devel, arch: libpng, opensuse: libpng16-compat-devel}
+librdmacm:
+  header: rdma/rdma_cma.h
+  packages: {debian: librdmacm-dev, fedora: rdma-core-devel, arch: rdma-core, opensuse: rdma-core-devel}
+libtool:
+  program: libtoolize
+  packages: {debian: libtool, fedora: libtool, arch: libtool, opensuse: libtool}
+libwebp:
+  header: webp/decode.h
+  packages: {debian: libwebp-dev, fedora: libwebp-devel, arch: libwebp, opensuse: libwebp-devel}
+libx11:
+  pkg_config: x11
+  packages: {debian: libx11-dev, fedora: libX11-devel, arch: libx11, opensuse: libX11-devel}
+libxcb:
+  pkg_config: xcb
+  packages: {debian: libxcb1-dev, fedora: libxcb-devel, arch: libxcb, opensuse: libxcb-devel}
+libxrandr:
+  pkg_config: xrandr
+  packages: {debian: libxrandr-dev, fedora: libXrandr-devel, arch: libxrandr, opensuse: libXrandr-devel}
 make:
   program: make
   packages: {debian: make, fedora: make, arch: make, opensuse: make}
+mpc:
+  header: mpc.h
+  packages: {debian: libmpc-dev, fedora: libmpc-devel, arch: libmpc, opensuse: mpc-devel}
+mpfr:
+  header: mpfr.h
+  packages: {debian: libmpfr-dev, fedora: mpfr-devel, arch: mpfr, opensuse: mpfr-devel}
 nasm:
   program: nasm
   packages: {debian: nasm, fedora: nasm, arch: nasm, opensuse: nasm}
+nlohmann-json:
+  header: nlohmann/json.hpp
+  packages: {debian: nlohmann-json3-dev, fedora: json-devel, arch: nlohmann-json, opensuse: nlohmann_json-devel}
 opengl:
   header: GL/glx.h
   packages: {debian: libgl-dev, fedora: mesa-libGL-devel, arch: libglvnd, opensuse: Mesa-libGL-devel}
+patch:
+  program: patch
+  packages: {debian: patch, fedora: patch, arch: patch, opensuse: patch}
 perl:
   program: perl
   packages: {debian: perl, fedora: perl, arch: perl, opensuse: perl}
 pkg-config:
   program: pkg-config
   packages: {debian: pkg-config, fedora: pkgconf-pkg-config, arch: pkgconf, opensuse: pkgconf-pkg-config}
+protobuf:
+  pkg_config: protobuf
+  packages: {debian: libprotobuf-dev, fedora: protobuf-devel, arch: protobuf, opensuse: protobuf-devel}
+protoc:
+  program: protoc
+  packages: {debian: protobuf-compiler, fedora: protobuf-compiler, arch: protobuf, opensuse: protobuf-devel}
+python-headers:
+  pkg_config: python3   # the nearest probe for Python.h
+  packages: {debian: python3-dev, fedora: python3-devel, arch: python, opensuse: python3-devel}
 sqlite:
   header: sqlite3.h
   packages: {debian: libsqlite3-dev, fedora: sqlite-devel, arch: sqlite, opensuse: sqlite3-devel}

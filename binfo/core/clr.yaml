@@ -8,6 +8,7 @@ extra_sources:
 depends: [llvm, device-libs, comgr, hipcc, rocr-runtime, rocm-core, rocminfo, rocprofiler-register]
 exports:
   HIP_PATH: "{{ prefix }}"   # clang prefers it to ROCM_PATH, so an inherited value would win
+  HIP_LIB_PATH: "{{ prefix }}/lib"   # with HIP_PATH alone, hipcc searches ./lib
 # clr installs copies of hipcc's programs.
 exclude: [bin/hipcc, bin/hipcc.pl, bin/hipconfig, bin/hipconfig.pl, bin/hipvars.pm]
 host: [gcc, perl, libnuma, opengl]
@@ -21,9 +22,9 @@ build:
     HIP_PLATFORM: amd
     HIP_COMMON_DIR: "{{ extra.hip }}"
     HIPCC_BIN_DIR: "{{ sysroot }}/bin"
-    HIP_LLVM_ROOT: "{{ sysroot }}/lib/llvm"
     ROCM_PATH: "{{ sysroot }}"
     HIP_ENABLE_ROCPROFILER_REGISTER: ON
+    __HIP_ENABLE_PCH: OFF   # it would embed the build folder's path; hiprtc has its own headers
     Python3_EXECUTABLE: "{{ python }}"
     # The commit would enter hip_version.h, so that every patch recompiled all that includes HIP.
     CMAKE_DISABLE_FIND_PACKAGE_Git: ON
@@ -56,7 +57,9 @@ tests:
       - ./saxpy
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/clr}
+    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/clr, submodules: false}
+    extra_sources:
+      hip: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/hip, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: rocm-hipamd, version: 6.4.3-5, file: rocm-hipamd_6.4.3.orig.tar.gz}
@@ -80,4 +83,4 @@ releases:
           - mkdir -p hip-common/bin hip-common/cmake
           - cp -pR "{{ extra.hip }}"/{VERSION,hip-lang-config.cmake.in,include} hip-common
           - cp -pR "{{ extra.hip }}"/lib/*/cmake/hip/FindHIP* hip-common/cmake
-          - rm -r hip-common/include/hip/{amd_detail,nvidia_detail,hip_version.h}
+          - rm -r hip-common/include/hip/{amd_detail,hip_version.h}

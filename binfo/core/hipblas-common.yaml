@@ -17,7 +17,7 @@ tests:
       - ./smoke
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipblas-common}
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipblas-common, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: hipblas-common, version: 7.1.0-1, file: hipblas-common_7.1.0.orig.tar.gz}

@@ -25,7 +25,7 @@ tests:
       - ./smoke
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipcub}
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipcub, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: hipcub, version: 6.4.3-2, file: hipcub_6.4.3.orig.tar.gz}

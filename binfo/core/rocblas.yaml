@@ -9,14 +9,23 @@ gpus:
   supported: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1010, gfx1012, gfx1030, gfx1100, gfx1101, gfx1102, gfx1151, gfx1200, gfx1201]
   kernels: [lib/librocblas.so.*, "lib/rocblas/library/Kernels.so-000-{gpu}*.hsaco"]
 host: [git]
+python:
+  build: [filelock==3.19.1, joblib==1.4.2, msgpack==1.1.0, packaging==25.0, pyyaml==6.0.2]
 build:
   system: cmake
   options:
     CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
     GPU_TARGETS: "{{ gpus | join(';') }}"
     ROCM_PATH: "{{ sysroot }}"
-    python: "{{ python }}"
+    Python3_EXECUTABLE: "{{ python }}"
+    BUILD_WITH_HIPBLASLT: "{{ 'ON' if gpus_of('hipblaslt') else 'OFF' }}"
     BUILD_WITH_TENSILE: ON
+    BUILD_WITH_PIP: OFF   # it would download Tensile
+    Tensile_ROOT: "{{ sysroot }}/share/tensile/Tensile"
+    Tensile_DIR: "{{ sysroot }}/share/tensile/Tensile/cmake"
+    Tensile_CPU_THREADS: "{{ jobs }}"   # or it starts a worker for each core
+  env:
+    PATH: "{{ sysroot }}/lib/llvm/bin"   # Tensile calls clang-offload-bundler by name
   memory_per_job: 3G
 estimate: {cpu: 30m, cpu_per_gpu: 1.5h, serial: 5m, disk: 10G}
 tests:
@@ -31,7 +40,12 @@ tests:
       - ./smoke gpu
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocblas}
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocblas, submodules: false}
+    gpus:
+      supported: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1010, gfx1012, gfx1030, "gfx110[0-3]", gfx1150, gfx1151, gfx1200, gfx1201]
+    build:
+      options:
+        ROCTX_PATH: "{{ sysroot }}"
   rocm-6.4-debian:
     source:
       debian: {source: rocblas, version: 6.4.4-4, file: rocblas_6.4.4.orig.tar.gz}
@@ -41,7 +55,17 @@ releases:
     gpus:   # LLVM 19 lacks gfx950 and gfx1153
       supported: ["gfx90?", gfx942, "gfx10*", "gfx110?", gfx1150, gfx1151, gfx1152, "gfx120?"]
       kernels: [lib/librocblas.so.*]
+    note: Built without Tensile, which Debian does not serve, so matrix products use rocBLAS's slower source kernels.
+    python: null
     build:
       options:
         BUILD_WITH_TENSILE: OFF
+        BUILD_WITH_HIPBLASLT: OFF
         BUILD_WITH_ROCTX: OFF
+        BUILD_WITH_PIP: null
+        Tensile_ROOT: null
+        Tensile_DIR: null
+        Tensile_CPU_THREADS: null
+        CMAKE_CXX_FLAGS_RELEASE: -O1 -DNDEBUG   # the large kernels compile in about half the time
+      env: null
+      memory_per_job: 2G

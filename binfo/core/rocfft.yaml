@@ -12,11 +12,10 @@ build:
     CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
     CMAKE_C_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang"
     GPU_TARGETS: "{{ gpus | join(';') }}"
+    AMDGPU_TARGETS: "{{ gpus | join(';') }}"   # or it probes the compiler for every default GPU
     ROCM_PATH: "{{ sysroot }}"
     SQLITE_USE_SYSTEM_PACKAGE: ON   # it would otherwise download SQLite
     USE_HIPRAND: OFF   # only its clients use it
-  env:
-    PYTHONDONTWRITEBYTECODE: "1"   # the kernel generator runs from the source tree
   memory_per_job: 1500M
 estimate: {cpu: 10m, cpu_per_gpu: 20m, serial: 1m, disk: 1G}
 tests:
@@ -39,7 +38,7 @@ tests:
       - ./smoke gpu
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocfft}
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocfft, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: rocfft, version: 6.4.3-1, file: rocfft_6.4.3.orig.tar.gz}
@@ -49,4 +48,5 @@ releases:
       supported: ["gfx90?", gfx942, "gfx10*", "gfx110?", gfx1150, gfx1151, gfx1152, "gfx120?"]
     build:
       options:
-        ROCFFT_KERNEL_CACHE_ENABLE: OFF
+        ROCFFT_KERNEL_CACHE_ENABLE: OFF   # kernels are then compiled at their first use
+      targets: [rocfft, rocfft_rtc_helper]

@@ -25,7 +25,7 @@ tests:
       - ./smoke
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocprim}
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocprim, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: rocprim, version: 6.4.3-2, file: rocprim_6.4.3.orig.tar.gz}

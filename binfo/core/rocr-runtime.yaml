@@ -23,7 +23,7 @@ tests:
       - ./hsa start
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocr-runtime}
+    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocr-runtime, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: rocr-runtime, version: 6.4.3+dfsg-5, file: rocr-runtime_6.4.3+dfsg.orig.tar.xz}

@@ -14,6 +14,7 @@ build:
     BUILD_TEST: OFF
     BUILD_BENCHMARK: OFF
     CMAKE_INSTALL_RPATH_USE_LINK_PATH: OFF   # rocRAND turns it on, which leaves a run path into the sysroot
+  targets: [rocrand]   # the rest are table generators, which are not installed
   memory_per_job: 2G
 estimate: {cpu: 1m, cpu_per_gpu: 3m, serial: 4m, disk: 500M}
 tests:
@@ -31,7 +32,7 @@ tests:
       - ./smoke gpu
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocrand}
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocrand, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: rocrand, version: 6.4.3-1, file: rocrand_6.4.3.orig.tar.gz}

@@ -25,7 +25,7 @@ tests:
       - ./smoke
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocthrust}
+    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocthrust, submodules: false}
   rocm-6.4-debian:
     source:
       debian: {source: rocthrust, version: 6.4.4-1, file: rocthrust_6.4.4.orig.tar.gz}

@@ -31,3 +31,6 @@ releases:
     source:
       debian: {source: ffmpeg, version: "7:7.1.5-0+deb13u1", file: ffmpeg_7.1.5.orig.tar.xz}
       sha256: de668509caf9e35e3cd162473441fdb29538c6d96ed080292b3cf9e6fc5d558f
+    build:
+      options:
+        enable-small: ""   # all codecs stay, but compile sooner
