@@ -33,6 +33,7 @@ build:
       # No option leaves out the examples and the profiler, which add gigabytes that nothing here uses.
       - |
         for folder in example profiler; do
+          grep -q "# no $folder" "$SRC_DIR/CMakeLists.txt" && continue   # a new file time would reconfigure
           sed -i "s/add_subdirectory($folder)/# no $folder/" "$SRC_DIR/CMakeLists.txt"
           grep -q "# no $folder" "$SRC_DIR/CMakeLists.txt" || { echo "CMakeLists.txt adds $folder in an unknown way" >&2; exit 1; }
         done
@@ -65,6 +66,4 @@ releases:
       before: null
       options:
         MIOPEN_REQ_LIBS_ONLY: ON   # only convolutions; also leaves out the examples and the profiler
-      env:
-        PYTHONDONTWRITEBYTECODE: 1   # its generators run from the source tree
     estimate: {cpu: 5h, cpu_per_gpu: 15h, serial: 30m, disk: 10G}

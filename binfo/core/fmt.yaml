@@ -26,8 +26,8 @@ labels:
   rocm-6.4.3:
     level: checked
     note: >-
-      CMakeLists.txt of 11.1.1.
+      CMakeLists.txt of 11.1.1. The recipe built Debian's copy of that version and passed its test.
   rocm-7.2.3:
     level: checked
     note: >-
-      CMakeLists.txt of 11.1.1.
+      CMakeLists.txt of 11.1.1. The recipe built Debian's copy of that version and passed its test.

@@ -89,7 +89,6 @@ releases:
         HIPBLASLT_ENABLE_ROCROLLER: OFF   # downloads several libraries
         FETCHCONTENT_SOURCE_DIR_NANOBIND: "{{ extra.nanobind }}"
       env:
-        PYTHONDONTWRITEBYTECODE: 1   # the generator runs from the source tree
         PYTHONPATH: null
         PIP_NO_INDEX: null
         PIP_NO_DEPS: null

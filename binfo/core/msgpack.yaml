@@ -36,7 +36,7 @@ labels:
   rocm-7.2.3:
     level: checked
     note: >-
-      CMakeLists.txt of 7.0.0.
+      CMakeLists.txt of 7.0.0. The recipe built Debian's copy of that version and passed its test.
 releases:
   rocm-7.2.3:
     source: {rev: cpp-7.0.0, submodules: false}   # or a msgpack-cxx on the host would be preferred

@@ -35,13 +35,13 @@ labels:
   rocm-6.4.3:
     level: checked
     note: >-
-      Only older copies of CMakeLists.txt and rocm_smi/CMakeLists.txt (001aa0b in rocm-systems,
-      0e53530). The recipe sets no option.
+      CMakeLists.txt of library version 7.6.0, from about this release, and an older
+      rocm_smi/CMakeLists.txt (0e53530).
   rocm-7.2.3:
     level: checked
     note: >-
-      Older copies of CMakeLists.txt and rocm_smi/CMakeLists.txt (001aa0b, 0e53530), and the
-      dependencies in Gentoo's recipe for 7.2.0.
+      The same files as for 6.4.3, and the dependencies in Gentoo's recipe for 7.2.0. No file of 7.2
+      itself was seen.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocm-smi-lib, submodules: false}
