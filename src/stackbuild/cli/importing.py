@@ -1,0 +1,5 @@
+"""`babs import`."""
+
+import typer
+
+app = typer.Typer()
