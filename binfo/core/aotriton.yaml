@@ -33,7 +33,6 @@ build:
     Python3_EXECUTABLE: "{{ python }}"
   env:
     AOTRITON_CI_SUPPLIED_SHA1: 972223c501ffc22068bb035ac5d64cf54318d895
-    PIP_NO_INDEX: 1   # configuring runs pip install, and carries on when that fails
     TRITON_HOME: "{{ build_dir }}"
   before:
     configure:

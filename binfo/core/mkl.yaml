@@ -17,3 +17,6 @@ tests:
     run:
       - cc "$STACK_DIR/binfo/smoke/lapack.c" -L"$ROCM_PATH/lib" -Wl,--no-as-needed -lmkl_intel_lp64 -lmkl_gnu_thread -lmkl_core -lgomp -lm -o smoke
       - ./smoke
+labels:
+  rocm-6.4.3: {level: built, note: "Repacked through babs, and the smoke test passed. PyTorch was not built against it."}
+  rocm-7.2.3: {level: built, note: The same recipe and wheels as for rocm-6.4.3.}

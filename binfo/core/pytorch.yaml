@@ -35,7 +35,7 @@ depends:
 # PyTorch compiles its own copy of composable_kernel; the package only says where that has kernels.
 optional: [aotriton, composable_kernel, magma, rccl]
 gpus:
-  kernels: ["*torch-*.whl"]
+  kernels: [lib/python*/site-packages/torch/lib/libtorch_hip.so]
 host: ["gcc>=9.3", libnuma, libdrm, python-headers]
 python:
   build: [packaging==25.0, pyyaml==6.0.2, six==1.17.0, wheel==0.45.1]
@@ -90,6 +90,11 @@ build:
     CMAKE_PROJECT_Torch_INCLUDE: "{{ build_dir }}/link-smi.cmake"
   before:
     configure:
+      # Each run of hipify puts another hip/ before a header that a comment names, so that file
+      # would be recompiled by every build.
+      - |
+        module=$SRC_DIR/torch/csrc/cuda/Module.cpp
+        if grep -q '//.*driver_types[.]h' "$module"; then sed -i '\|//|s/driver_types[.]h/driver_types/' "$module"; fi
       - (cd "$SRC_DIR" && python tools/amd_build/build_amd.py > "$BUILD_DIR/hipify.log")
       # libtorch_hip calls rsmi_init but does not link its library, so that without RCCL, which
       # happens to load it, `import torch` fails with "undefined symbol: rsmi_init".
@@ -97,13 +102,6 @@ build:
         test -e link-smi.cmake ||
           echo 'cmake_language(DEFER CALL target_link_libraries torch_hip PRIVATE rocm_smi64)' > link-smi.cmake
     build:
-      # setup.py reads its settings only when there is no CMake cache, so new GPUs would be ignored.
-      - env | grep -E '^(USE_|BUILD_|CMAKE_|PYTORCH_|AOTRITON_|BLAS=|C(XX)?FLAGS=|LDFLAGS=)' | sort > settings.new
-      - |
-        if ! cmp -s settings.new settings; then
-          rm -rf "$SRC_DIR"/build/CMakeCache.txt "$SRC_DIR"/torch/lib/{libaotriton*,aotriton.images}
-          mv settings.new settings
-        fi
       # setuptools packs whatever an earlier build left here, deleted modules too.
       - rm -rf "$SRC_DIR"/build/{lib,bdist}.*
   memory_per_job: 3G

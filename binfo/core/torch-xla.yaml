@@ -48,19 +48,22 @@ build:
       # Bazel expects a PyTorch checkout that was built in place, with its wheel in dist/.
       # Of that wheel it needs only the code generator.
       - site=$(python -c 'import importlib.metadata as m; print(m.distribution("torch").locate_file(""))')
-      - rm -rf pytorch "$SRC_DIR"/build/{lib,bdist}.*
+      - rm -rf pytorch generator "$SRC_DIR"/build/{lib,bdist}.*
       - mkdir -p pytorch/{build,dist,torch} generator
       - touch pytorch/WORKSPACE
       - ln -s "{{ extra.pytorch }}"/{aten,third_party} pytorch
       - ln -s "{{ extra.pytorch }}/torch/csrc" "$site/torch/include" pytorch/torch
       - ln -s "$site/torch/lib" pytorch/build
-      - rm -rf generator/* && cp -RL "$site"/torchgen "$site"/torch-*.dist-info generator
+      - cp -RL "$site"/torchgen "$site"/torch-*.dist-info generator
       - python -m wheel pack generator --dest-dir pytorch/dist
       - |
         grep -q '^PYTORCH_LOCAL_DIR = ' "$SRC_DIR/bazel/dependencies.bzl" ||
           { echo "bazel/dependencies.bzl no longer sets PYTORCH_LOCAL_DIR" >&2; exit 1; }
       - sed -i "s|^PYTORCH_LOCAL_DIR = .*|PYTORCH_LOCAL_DIR = \"$BUILD_DIR/pytorch\"|" "$SRC_DIR/bazel/dependencies.bzl"
-      - printf 'build --repo_env=CC=%s --action_env=CC=%s --action_env=CXX=%s\n' "$CC" "$CC" "$CXX" > "$SRC_DIR/.bazelrc.user"
+      # .bazelrc forces the `gcc` in PATH. ccache could not write its cache from Bazel's sandbox.
+      - |
+        echo "build --action_env=CC='$(command -v "$CC")' --action_env=CXX='$(command -v "$CXX")'" \
+          --action_env=CCACHE_DISABLE=1 --host_action_env=CCACHE_DISABLE=1 > "$SRC_DIR/.bazelrc.user"
       # setup.py stops when `git rev-parse HEAD` fails.
       - git init -q "$SRC_DIR"
       - |

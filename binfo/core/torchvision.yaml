@@ -5,7 +5,7 @@ source:
   sha256: 071da2078600bfec4886efab77358c9329abfedcf1488b05879b556cb9b84ba7
 depends: [pytorch]
 gpus:
-  kernels: ["*torchvision-*.whl"]
+  kernels: [lib/python*/site-packages/torchvision/_C.so]
 host: [gcc, python-headers, libjpeg, libpng, libwebp]
 python:
   build: [setuptools==75.8.2, wheel==0.45.1]   # setup.py imports pkg_resources

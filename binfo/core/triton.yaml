@@ -17,10 +17,12 @@ build:
     TRITON_HOME: "{{ build_dir }}"
     TRITON_PARALLEL_LINK_JOBS: 2
     LLVM_SYSPATH: "{{ sysroot }}/lib/triton-llvm"
-    # ROCm's LLVM is in the sysroot too, and its LLD would be found first.
+    # ROCm's LLVM is in the sysroot too, and its LLD would be found first. The wheel is packed
+    # from the build tree, whose run paths would lead into the sysroot.
     TRITON_APPEND_CMAKE_ARGS: >-
       '-DLLVM_DIR={{ sysroot }}/lib/triton-llvm/lib/cmake/llvm'
       '-DLLD_DIR={{ sysroot }}/lib/triton-llvm/lib/cmake/lld'
+      -DCMAKE_SKIP_RPATH=ON
     CXXFLAGS: -w   # Triton appends -Werror, which GCC's false alarms trip
   before:
     configure:
