@@ -55,6 +55,21 @@ tests:
     run:
       - hipcc --offload-arch={{ gpus | join(' --offload-arch=') }} "$STACK_DIR/binfo/smoke/saxpy.hip" -o saxpy
       - ./saxpy
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of the archive of the tag rocm-6.4.3, which rocm-6.4-debian builds without
+      rocprofiler-register. The HIP repository itself was not read.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt of clr and hipamd at rocm-systems 000ee47, not at the tag, and Gentoo's recipe for
+      7.2.0.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/clr, submodules: false}

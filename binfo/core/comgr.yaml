@@ -18,6 +18,19 @@ tests:
     run:
       - cc "$STACK_DIR/binfo/smoke/comgr.c" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lamd_comgr -o isas
       - ./isas | grep -x amdgcn-amd-amdhsa--gfx1100
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of amd/comgr at rocm-7.0.2, and Gentoo's recipe for 6.4.3, which sets the same options.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMake files of amd/comgr at rocm-7.0.2 and llvm-project 002d786, not at the tag.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-6.4-debian:
     source:

@@ -21,6 +21,19 @@ tests:
       - echo 'kernel void wave(global float *x) { *x = sin(*x); }' > wave.cl
       - '"$ROCM_PATH/lib/llvm/bin/clang" --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -O2 -Wl,--no-undefined wave.cl -o wave.hsaco'
       - '"$ROCM_PATH/lib/llvm/bin/llvm-objdump" -d wave.hsaco | grep v_fma'
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of amd/device-libs at rocm-7.0.2, not at the tag.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMake files of amd/device-libs at rocm-7.0.2 and llvm-project 0b2e885, not at the tag.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-6.4-debian:
     source:

@@ -15,6 +15,19 @@ tests:
       - printf '#include <hipblas-common/hipblas-common.h>\nint main() { return HIPBLAS_STATUS_SUCCESS; }\n' > smoke.cpp
       - c++ -I"$ROCM_PATH/include" smoke.cpp -o smoke
       - ./smoke
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMakeLists.txt of 7.1.0, not of the tag. The recipe sets no option.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt of 7.1.0, not of the tag. The recipe sets no option.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipblas-common, submodules: false}

@@ -21,6 +21,19 @@ tests:
     run:
       - test "$(hipconfig --platform)" = amd
       - HIPCC_VERBOSE=1 hipcc --offload-arch=gfx1100 --version | grep -F "$ROCM_PATH/lib/llvm/bin/clang"
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMakeLists.txt of amd/hipcc at rocm-7.0.2, not at the tag.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt of amd/hipcc at rocm-7.0.2, not at the tag.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-6.4-debian:
     source:

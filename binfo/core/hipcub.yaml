@@ -23,6 +23,19 @@ tests:
     run:
       - hipcc -std=c++17 --offload-arch={{ gpus | join(' --offload-arch=') }} "$STACK_DIR/binfo/smoke/hipcub.hip" -o smoke
       - ./smoke
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of the archive of the tag rocm-6.4.3, which rocm-6.4-debian builds.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt at rocm-libraries 00d744e, not at the tag.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipcub, submodules: false}

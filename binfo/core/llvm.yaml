@@ -4,7 +4,7 @@ source:
   git: https://github.com/ROCm/llvm-project
   rev: "{{ release.tag }}"
   subdir: llvm
-  paths: [clang, clang-tools-extra, cmake, compiler-rt, libc, libunwind, lld, openmp, runtimes, third-party]
+  paths: [clang, cmake, compiler-rt, libc, libunwind, lld, openmp, runtimes, third-party]
 toolchain: true
 home: lib/llvm
 links:
@@ -27,7 +27,6 @@ build:
     LLVM_ENABLE_PROJECTS: clang;lld
     LLVM_ENABLE_RUNTIMES: compiler-rt;openmp
     PACKAGE_VENDOR: AMD
-    CLANG_ENABLE_AMDCLANG: ON   # Tensile calls the compiler by that name
     CLANG_DEFAULT_LINKER: lld
     CLANG_DEFAULT_RTLIB: compiler-rt
     CLANG_DEFAULT_UNWINDLIB: libgcc
@@ -53,6 +52,12 @@ build:
     COMPILER_RT_BUILD_XRAY: OFF
     LLVM_PARALLEL_LINK_JOBS: "2"
     Python3_EXECUTABLE: "{{ python }}"
+  after:
+    # Tensile calls the compiler by these names. AMD's own amdclang only passes its arguments on,
+    # and in 6.4 needs clang-tools-extra and libc++ to be built first.
+    install:
+      - ln -sf clang "$DESTDIR$PREFIX/lib/llvm/bin/amdclang"
+      - ln -sf clang++ "$DESTDIR$PREFIX/lib/llvm/bin/amdclang++"
   memory_per_job: 1500M
   memory: 4G   # the two links
 estimate: {cpu: 5h, serial: 3m, disk: 12G}
@@ -67,6 +72,21 @@ tests:
       - echo 'int main(int n, char **) { return ((__int128)n << 70) / (n + 2) == 0; }' > divide.cpp
       - '"$ROCM_PATH/lib/llvm/bin/clang++" --rtlib=compiler-rt -unwindlib=libgcc divide.cpp -o divide'
       - ./divide
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      Options against the CMake files of LLVM 19.1.7, on which the fork is based, and Spack's recipe for
+      6.4.3. The fork's own files were not read.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      Options against LLVM 19.1.7's CMake files, Spack's recipe for 7.2.3 and a distribution's build of
+      7.2.4, not the fork's own files. Spack adds one patch (97301a5), which is not carried.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-6.4-debian:
     source:
@@ -75,4 +95,5 @@ releases:
     # This is LLVM's own release, not AMD's fork.
     links: {bin/amdclang: null, bin/amdclang++: null}
     build:
-      options: {PACKAGE_VENDOR: null, CLANG_ENABLE_AMDCLANG: null}
+      options: {PACKAGE_VENDOR: null}
+      after: null

@@ -38,6 +38,21 @@ tests:
     run:
       - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocblas.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocblas -lamdhip64 -o smoke
       - ./smoke gpu
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of 6.4.4, TensileConfig.cmake at Tensile 01e776c, and Spack's recipe for 6.4.3. Tensile
+      has not been run.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt at rocm-libraries 045cbfa, not at the tag, and Spack's recipe for 7.2.3. Tensile has
+      not been run.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocblas, submodules: false}

@@ -36,6 +36,20 @@ tests:
     run:
       - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocfft.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocfft -lamdhip64 -o smoke
       - ./smoke gpu
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of the archive of the tag rocm-6.4.3, which rocm-6.4-debian builds without the kernel
+      cache.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt at rocm-libraries 02433af, not at the tag, and cmake/sqlite.cmake of 6.4.3.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocfft, submodules: false}

@@ -5,14 +5,25 @@ source:
   rev: "{{ release.tag }}"
 build:
   system: cmake
-  options:
-    BUILD_TESTING: OFF
   memory_per_job: 100M
 estimate: {cpu: 2s, serial: 2s, disk: 5M}
 tests:
   - name: CMake finds and runs the modules
     run:
       - cmake -S "$STACK_DIR/binfo/smoke/rocm-cmake" -B .
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMakeLists.txt at rocm-cmake 0cf95e4, not at the tag. The recipe sets no option.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt at rocm-cmake 0cf95e4, not at the tag. The recipe sets no option.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-6.4-debian:
     # Debian does not serve the source, but the modules are text, and its binary package holds them all.
@@ -21,7 +32,6 @@ releases:
       sha256: c9a8f8ab58658a01c9ca011c07a10d1db08252512df12a0e5ee403aeaa31ccd8
     build:
       system: script
-      options: null
       run:
         - mkdir -p "$DESTDIR$PREFIX/share"
         - cp -R "$SRC_DIR/share/rocm" "$SRC_DIR/share/rocmcmakebuildtools" "$DESTDIR$PREFIX/share"

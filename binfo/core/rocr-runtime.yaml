@@ -21,6 +21,20 @@ tests:
     run:
       - cc "$STACK_DIR/binfo/smoke/rocr-runtime.c" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lhsa-runtime64 -o hsa
       - ./hsa start
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of Debian's repacked 6.4.3, which rocm-6.4-debian builds without rocprofiler-register.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt of libhsakmt and of the trap handler at rocm-systems 00350d3 and 0a753ca, not at the
+      tag, and Gentoo's recipe for 7.2.0.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocr-runtime, submodules: false}

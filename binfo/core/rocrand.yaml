@@ -30,6 +30,19 @@ tests:
     run:
       - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocrand.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocrand -lamdhip64 -o smoke
       - ./smoke gpu
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of the archive of the tag rocm-6.4.3, which rocm-6.4-debian builds.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      CMakeLists.txt at rocm-libraries 01099d4, not at the tag.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocrand, submodules: false}

@@ -23,6 +23,19 @@ tests:
     run:
       - hipcc -std=c++17 --offload-arch={{ gpus | join(' --offload-arch=') }} "$STACK_DIR/binfo/smoke/rocthrust.hip" -o smoke
       - ./smoke
+labels:
+  rocm-6.4.3:
+    level: checked
+    note: >-
+      CMake files of 6.4.4, which rocm-6.4-debian builds.
+  rocm-7.2.3:
+    level: checked
+    note: >-
+      cmake/Dependencies.cmake at rocm-libraries 014eb88, not at the tag, and CMakeLists.txt of 6.4.4.
+  rocm-6.4-debian:
+    level: unverified
+    note: >-
+      Its first build has not finished.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocthrust, submodules: false}
