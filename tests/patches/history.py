@@ -1,5 +1,6 @@
 """Patch series made by real git."""
 
+import os
 import subprocess
 import tempfile
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ from stackbuild.patches.diff import parse
 from stackbuild.patches.edits import Change
 from stackbuild.patches.matching import match
 
-CLEAN = {"PATH": "/usr/bin:/bin", "GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
+CLEAN = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+GIT = ["git", "-c", "core.fsync=none"]
 
 
 @dataclass
@@ -45,7 +47,7 @@ def write_series(folder, base, commits, options=()):
             (["fast-import", "--quiet"], stream),
             (["format-patch", "-q", *options, "-o", folder, f"main~{len(commits)}..main"], b""),
         ):
-            subprocess.run(["git", *command], cwd=repository, input=feed, env=CLEAN, check=True)
+            subprocess.run([*GIT, *command], cwd=repository, input=feed, env=CLEAN, check=True)
     return sorted(Path(folder).glob("*.patch"))
 
 

@@ -1,5 +1,193 @@
-"""`babs patches`."""
+"""`babs patches`: check, verify, save and port. Their modules are imported late, for speed."""
 
+import gc
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
 import typer
 
-app = typer.Typer(help="Check, verify, save and port patch series.")
+from stackbuild.cli.invocation import Invocation, Targets, invocation
+from stackbuild.display.columns import columns
+from stackbuild.engine.project import Project
+from stackbuild.errors import InputError, WorkError, suggestion
+from stackbuild.stack.stack import shipped
+
+if TYPE_CHECKING:
+    from stackbuild.patches.collection import Collection
+
+app = typer.Typer(help="Check, verify, save and port patch series.", no_args_is_help=True)
+
+Old = Annotated[str, typer.Argument(help="The earlier release.", show_default=False)]
+New = Annotated[str, typer.Argument(help="The later release.", show_default=False)]
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+
+
+def _releases(run: Invocation, *names: str) -> tuple[Project, list["Collection"]]:
+    """The named releases or folders, and a project on the stack of the last one."""
+    from stackbuild.patches.collection import find
+
+    project = run.project()
+    root, settings = project.workspace.root, project.settings
+    stacks = [Path(settings.stack).resolve()] if settings.stack else [root, shipped()]
+    found = [find(name, stacks, root, {settings.release: settings.vars}) for name in names]
+    if catalog := found[-1].catalog:
+        run.flags["stack"] = str(catalog.stack.root)
+        project = run.project()
+    return project, found
+
+
+def _show_rows(run: Invocation, rows: Sequence[msgspec.Struct], *after: str) -> None:
+    from stackbuild.display.patches import tally
+
+    listed = msgspec.to_builtins(rows)
+    cells = [[f"{r['project']}/{r['patch']}", r["status"], r.get("detail", "")] for r in listed]
+    table = [columns(("patch", "status", ""), cells), ""] if cells else []
+    summary = tally(row["status"] for row in listed)
+    run.show({"patches": listed}, "\n".join([*table, summary, *after]))
+
+
+@app.command("check")
+def check_command(
+    context: typer.Context,
+    old: Old,
+    new: New,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail when a patch survives only in part.")
+    ] = False,
+    form: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
+) -> None:
+    """Say what became of each patch of OLD in NEW, and fail if one is lost.
+
+    OLD and NEW are releases, or folders that hold PROJECT/*.patch.
+
+    \b
+    Examples:
+      babs patches check rocm-6.4.3 rocm-7.2.3
+      babs patches check patches/rocm-6.1.1 patches/rocm-6.1.2 --format markdown
+    """
+    from stackbuild.display import patches as display
+    from stackbuild.patches.check import check
+
+    # All that is made here lives to the end, and collecting would take a third of the time.
+    gc.disable()
+    run = invocation(context)
+    project, (before, after) = _releases(run, old, new)
+    report = check(before, after, project.trees.origins if after.catalog else None)
+    render = display.as_markdown if form == Format.MARKDOWN else display.as_text
+    run.show(msgspec.to_builtins(report), render(report))
+    if report.fails(strict=strict):
+        raise typer.Exit(1)
+
+
+@app.command("verify")
+def verify_command(context: typer.Context, targets: Targets = None) -> None:
+    """Try each series on its pin, without building or touching a work tree.
+
+    \b
+    Example:
+      babs patches verify --release rocm-7.2.3
+    """
+    from stackbuild.patches.collection import Collection
+    from stackbuild.patches.verify import verify
+
+    run = invocation(context)
+    project = run.project()
+    names = [name for target in targets or () for name in project.stack.targets(target)]
+    with project.workspace.lock():
+        release = Collection.of(project.catalog)
+        findings = verify(release, names, project.trees.origins, project.workspace.scratch)
+    _show_rows(run, findings)
+    if any(finding.status != "clean" for finding in findings):
+        raise typer.Exit(1)
+
+
+@app.command("save")
+def save_command(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="A package, or a folder in src_projects.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace patch files that the work tree never held.")
+    ] = False,
+) -> None:
+    """Write the commits in src_projects/NAME back as its series.
+
+    \b
+    Example:
+      git -C src_projects/rocblas commit -am "Find msgpack on Arch"
+      babs patches save rocblas
+    """
+    from stackbuild.patches.collection import Collection
+    from stackbuild.patches.save import Saver
+    from stackbuild.patches.writing import own_folder
+
+    run = invocation(context)
+    project = run.project()
+    if not (checkout := Collection.of(project.catalog).checkout(name)):
+        hint = suggestion(name, project.catalog.names(), "`babs list --all` shows the packages.")
+        cause = f"{name!r} is not a source of the release {project.catalog.release.name}"
+        raise InputError("unknown-package", cause, hint=hint)
+    with project.workspace.lock():
+        saver = Saver(checkout, project.trees, project.workspace.scratch)
+        saved = saver.save(own_folder(project.catalog), force=force)
+        scan = project.trees.scan(checkout.tree, again=True)
+    if uncommitted := sorted(scan.edits) if scan else []:
+        project.events.warn(f"not committed, and so not saved: {', '.join(uncommitted[:10])}")
+    run.document["uncommitted"] = uncommitted
+    _show_rows(run, saved)
+
+
+@app.command("port")
+def port_command(
+    context: typer.Context,
+    old: Old = "",
+    new: New = "",
+    resume: Annotated[bool, typer.Option("--continue", help="Go on after a conflict.")] = False,
+    skip: Annotated[
+        str, typer.Option("--skip", metavar="REASON", help="Drop the patch in conflict, and go on.")
+    ] = "",
+    abort: Annotated[bool, typer.Option("--abort", help="Give up the unfinished port.")] = False,
+) -> None:
+    """Carry the series of OLD to the pins of NEW by three-way merge.
+
+    \b
+    Examples:
+      babs patches port rocm-6.4.3 rocm-7.2.3
+      babs patches port --continue
+    """
+    from stackbuild.patches.journal import Journal
+    from stackbuild.patches.port import Porter
+
+    run = invocation(context)
+    workspace = run.project().workspace
+    with workspace.lock():
+        journal = Journal(workspace)
+        if abort:
+            parked = journal.close()
+            run.show({}, f"The work tree is now {parked}" if parked else "No port is under way.")
+            return
+        progress = journal.begin(old, new, resume=resume or bool(skip))
+        project, (before, after) = _releases(run, progress.old, progress.new)
+        progress = journal.answer(progress, skip.strip())
+        porter = Porter(before, after, project.trees.origins, workspace, progress)
+        rows = list(porter.run())
+        if not (conflict := porter.conflict):
+            journal.close()
+            _show_rows(run, rows, f"Next: babs patches check {before.name} {after.name}")
+            return
+        journal.stop(progress, conflict)
+    _show_rows(run, rows)
+    run.document["conflict"] = msgspec.to_builtins(conflict)
+    raise WorkError(
+        "patch-conflict",
+        f"{conflict.project}/{conflict.patch} conflicts in {', '.join(conflict.files)}",
+        place=conflict.worktree,
+        hint="Resolve it there. Then, in the workspace, run `babs patches port --continue`, "
+        "or drop the patch with `babs patches port --skip REASON`.",
+    )

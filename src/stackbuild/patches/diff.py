@@ -197,7 +197,7 @@ def _path(name: bytes) -> str:
 def _unquote(name: bytes) -> str:
     if match := _QUOTED.match(name):
         name = re.sub(rb"\\([0-3][0-7]{2}|.)", _unescape, match[1])
-    return name.decode(errors="surrogateescape")
+    return name.decode(errors="replace")
 
 
 def _unescape(match: re.Match[bytes]) -> bytes:

@@ -198,7 +198,7 @@ class Change:
         self.project = project
         self.name = name
         self.patch = patch
-        self.label = f"{project}/{name}"
+        self.label = f"{project}/{name}".lstrip("/")
         self.files = [FileChange(self, diff) for diff in patch.files]
         self.paths = sorted(diff.path for diff in patch.files)
         self.edits: list[Edit] = []
@@ -237,7 +237,7 @@ def _whole_file_lines(file: FileDiff) -> list[bytes]:
         return [b"=delete the file"]
     lines = []
     if file.old_path != file.path:
-        name = file.old_path.rpartition("/")[2].encode(errors="surrogateescape")
+        name = file.old_path.rpartition("/")[2].encode()
         lines.append(b"=rename or copy " + name)
     if file.mode:
         lines.append(b"=set the mode to " + file.mode.encode())

@@ -13,6 +13,8 @@ from stackbuild.patches.edits import FILLER, GPU, Change, Edit
 _TOKEN = re.compile(rb"\w+|[^\w\s]")
 _WORD = re.compile(rb"\w+")
 _PART = re.compile(rb"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
+_RENAMED = 0.6
+"""What a word still counts for with a suffix or another number."""
 _LONGEST_LINE = 2000
 _LINES_SAMPLED = 10_000
 _KEYWORDS = frozenset(
@@ -25,8 +27,8 @@ _KEYWORDS = frozenset(
 _EMPTY_WORDS = frozenset(
     re.findall(
         r"\w+",
-        "a add added an and are as at be build by change changes do error fix fixed fixes for from if"
-        " in is it not of on or patch rocm sdk support that the to update use when with",
+        "a add added an and are as at be build by change changes do error fix fixed fixes for"
+        " from if in is it not of on or patch rocm sdk support that the to update use when with",
     )
 )
 
@@ -109,10 +111,11 @@ class Vocabulary:
     def similarity(self, old: bytes, new: bytes) -> float:
         """From 0 to 1. A line that has only grown, as a list does, stays similar."""
         a, b = tokens(old).keys(), tokens(new).keys()
-        shared, mass = self.mass(a & b), self.mass(a)
+        shared = self.mass(a & b) + _RENAMED * self.mass(_extended(a - b, b - a))
+        mass = self.mass(a)
         if not shared:
             return 0.0
-        dice = 2 * shared / (mass + self.mass(b))
+        dice = min(1.0, 2 * shared / (mass + self.mass(b)))
         return max(dice, 0.9 * (shared / mass) ** 2) if len(a) > 3 else dice
 
     def repeats(self, before: bytes, after: bytes, other: bytes) -> float:
@@ -131,8 +134,9 @@ class Vocabulary:
             # A patch that spells out the release's number gets another with each release.
             versions = {_unnumbered(token) for token in found if found[token] > base[token]}
             equal = self.mass(t for t in came if found[t] > base[t])
-            alike = self.mass(t for t in came if _unnumbered(t) in versions)
-            shares.append((equal + 0.6 * (alike - equal)) / self.mass(came))
+            longer = _extended(came, found.keys() - result.keys())
+            alike = self.mass(t for t in came if t in longer or _unnumbered(t) in versions)
+            shares.append((equal + _RENAMED * (alike - equal)) / self.mass(came))
         if went:
             shares.append(self.mass(t for t in went if found[t] < base[t]) / self.mass(went))
         return sum(shares) / len(shares) if shares else 0.0
@@ -146,6 +150,12 @@ class Vocabulary:
         """The share of the uncommon word parts of `old` in `new`; 0 if they are too few to tell."""
         telling = old - _KEYWORDS - self._common_parts
         return len(telling & new) / len(telling) if len(telling & new) >= 4 else 0.0
+
+
+def _extended(some: Iterable[bytes], others: Iterable[bytes]) -> set[bytes]:
+    """Those of `some` that are in `others` with one more part, as `lookup` is in `lookup_v2`."""
+    stems = {stem for x in others for stem in (x.rpartition(b"_")[0], x.partition(b"_")[2])}
+    return {token for token in some if len(token) > 4 and token in stems}
 
 
 def _unnumbered(token: bytes) -> bytes:

@@ -55,7 +55,7 @@ class Upstream:
             return False
         text = list(text)
         for start, end in reversed(list(runs(hunk))):
-            above = _side(hunk.lines[:start], b" -")
+            above = _side(hunk.lines[:start], b" +")
             below = _side(hunk.lines[end:], b" -")
             removed, added = (_side(hunk.lines[start:end], sign) for sign in (b"-", b"+"))
             if removed == added:
@@ -110,27 +110,37 @@ def _locate(
 ) -> int | None:
     """Where the text has the added lines in place of the removed ones, if it does."""
     above, below = above[-3:], below[:3]
-    untouched = any(True for _ in _places(text, above + removed + below))
-    for at in _places(text, above + added + below) if above or below else ():
-        # With context on one side only, an untouched text holds the result of a removal too.
-        if not (untouched and removed and not (above and below)):
-            return at + len(above)
-    if untouched and (removed or (above and below)):
-        return None
-
     gone = set(_telling(removed) or removed).difference(added)
-    marks = set(_telling(above + below))
+    if above and below:
+        for at in _places(text, above + added + below):
+            return at + len(above)
     if not added:
-        if gone.intersection(text):
-            return None
-        ends = (at + 1 for at, line in enumerate(text) if line in marks)
-        return next(ends, None)
-    distinct = len(_telling(added)) >= 3 or not (above or below)
+        return None if gone.intersection(text) else _closed_gap(text, above, below)
+    if (removed or (above and below)) and any(True for _ in _places(text, above + removed + below)):
+        return None
+    for at in _places(text, above + added + below) if above or below else ():
+        return at + len(above)
+
+    marks = set(_telling(above + below))
+    if marks.issuperset(_telling(added)) and marks:  # It would be found among its own context.
+        return None
+    # While the old place still stands, equal lines elsewhere are another use of them.
+    distinct = not marks.intersection(text) and (len(_telling(added)) >= 3 or gone or not marks)
     imports = all(line.startswith((b"#include", b"import")) for line in added)
     for at in _places(text, added):
         around = text[max(0, at - _REACH) : at] + text[at + len(added) : at + len(added) + _REACH]
-        if _telling(added) and marks.intersection(around) and not gone.intersection(around):
+        if marks.intersection(around) and not gone.intersection(around):
             return at
-        if (distinct or imports or (gone and _telling(added))) and not gone.intersection(text):
+        if (distinct or imports) and not gone.intersection(text):
             return at
     return None
+
+
+def _closed_gap(text: list[bytes], above: list[bytes], below: list[bytes]) -> int | None:
+    """Where the lines above and below a removal have closed up.
+
+    A line that upstream has only reworded is gone too, but still keeps them apart.
+    """
+    starts = {at + len(above) - i for i, line in enumerate(above) for at in _places(text, [line])}
+    ends = {at - i for i, line in enumerate(below) for at in _places(text, [line])}
+    return min((starts if above else {0}) & (ends if below else {len(text)}), default=None)

@@ -1,0 +1,122 @@
+"""A scratch repository in which pins are plain trees, and patches turn one tree into another.
+
+Submodules are folded in as ordinary folders, so a patch's paths hold as they are written.
+"""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from stackbuild.patches.diff import Patch
+from stackbuild.patches.upstream import Upstream
+from stackbuild.plan.package import Checkout
+from stackbuild.sources.origins import Fetched, Origins
+from stackbuild.system import files
+from stackbuild.system.git import GitError, Repository
+
+DIFF = ("diff-tree", "-r", "-p", "--binary", "--full-index", "--ignore-submodules")
+"""Whole object ids, since the length of short ones varies with the repository."""
+
+
+class Relocation(Struct, frozen=True):
+    """A package's `subdir` in two releases."""
+
+    old: str = ""
+    new: str = ""
+
+    @classmethod
+    def between(cls, old: Checkout, new: Checkout) -> "Relocation":
+        return cls(old.source.scope[0], new.source.scope[0])
+
+    def of(self, patch: Patch) -> "Relocation":
+        """No move for a patch that reaches outside the old folder."""
+        inside = all(files.is_within(file.path, self.old) for file in patch.files)
+        return self if inside and self.old != self.new else Relocation()
+
+    def path(self, path: str) -> str:
+        return posixpath.join(self.new, path[len(self.old) :].lstrip("/"))
+
+    @property
+    def options(self) -> list[str]:
+        strip = f"-p{len(Path(self.old).parts) + 1}"
+        return [strip, f"--directory={self.new}"] if self.new else [strip]
+
+
+class Bench:
+    def __init__(self, path: Path, origins: Origins) -> None:
+        self.repository = Repository(path)
+        self.repository.create()
+        self._origins = origins
+        self._borrowed: set[bytes] = set()
+
+    def pin(self, fetched: Fetched) -> str:
+        self._borrowed |= {
+            os.fsencode(self._origins.repository(part).git_dir / "objects")
+            for part in fetched.parts
+        }
+        alternates = self.repository.git_dir / "objects/info/alternates"
+        files.write(alternates, b"\n".join(sorted(self._borrowed)) + b"\n")
+        top, *inner = fetched.parts
+        if not inner:
+            return self.repository.run("rev-parse", f"{top.commit}^{{tree}}")
+        run = self.repository.run
+        with self.repository.temporary_index() as index:
+            run("read-tree", top.commit, env=index)
+            for part in inner:
+                run("update-index", "--force-remove", "--", part.path, env=index)
+                run("read-tree", f"--prefix={part.path}/", part.commit, env=index)
+            return run("write-tree", env=index)
+
+    def apply(self, tree: str, diff: bytes, options: Sequence[str] = ()) -> str:
+        """The tree after `diff`. Raises GitError when it does not apply."""
+        run = self.repository.run
+        with self.repository.temporary_index() as index:
+            run("read-tree", tree, env=index)
+            run("apply", "--cached", "--whitespace=nowarn", *options, data=diff, env=index)
+            return run("write-tree", env=index)
+
+    def attempt(self, tree: str, diff: bytes, options: Sequence[str] = ()) -> str | None:
+        try:
+            return self.apply(tree, diff, options)
+        except GitError:
+            return None
+
+    def loosely(self, tree: str, diff: bytes) -> str | None:
+        """The tree after a diff whose context has changed; None if its own lines have too."""
+        ways = (["--3way"], ["-C1"], ["-C1", "--ignore-whitespace"])
+        return next(filter(None, (self.attempt(tree, diff, way) for way in ways)), None)
+
+    def diff(self, old: str, new: str, *options: str) -> bytes:
+        return self.repository.raw(*DIFF, *options, old, new)
+
+    def relocated(self, tree: str, move: Relocation) -> str:
+        if move.old == move.new:
+            return tree
+        with self.repository.temporary_index() as index:
+            prefix = [f"--prefix={move.new}/"] if move.new else []
+            self.repository.run("read-tree", *prefix, f"{tree}:{move.old}", env=index)
+            return self.repository.run("write-tree", env=index)
+
+    def upstream(self, tree: str, move: Relocation | None = None) -> Upstream:
+        def read(path: str) -> tuple[str, str, bytes] | None:
+            path = move.path(path) if move else path
+            if "\0" in path or path.startswith("/") or not path or ".." in path.split("/"):
+                return None
+            entry = self.repository.run("ls-tree", tree, "--", path).split()
+            if entry[1:2] != ["blob"]:
+                return None
+            return entry[0], entry[2], self.repository.raw("cat-file", "blob", entry[2])
+
+        return Upstream(read)
+
+    def holds(self, tree: str, patch: Patch, later: Sequence[Patch] = ()) -> bool:
+        """Whether `tree` has the change, possibly overwritten by the `later` ones of its series."""
+        upstream = self.upstream(tree)
+        paths = {file.path for file in patch.files}
+        for other in reversed(later):
+            if any(file.path in paths for file in other.files):
+                upstream.absent(other)
+        return bool(patch.files) and not upstream.absent(patch)

@@ -1,0 +1,95 @@
+"""The patches of one release, or of one folder."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from stackbuild.errors import InputError, suggestion
+from stackbuild.patches import dropped
+from stackbuild.patches.diff import parse
+from stackbuild.patches.edits import Change
+from stackbuild.plan.catalog import Catalog
+from stackbuild.plan.package import Checkout
+from stackbuild.stack.stack import Stack
+
+
+class Collection:
+    """`folders` hold one folder for each project. The first that has a project counts."""
+
+    def __init__(self, name: str, folders: list[Path], catalog: Catalog | None = None) -> None:
+        self.name = name
+        self.folders = folders
+        self.catalog = catalog
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> "Collection":
+        folders = [catalog.stack.root / "patches" / name for name in catalog.release.lineage]
+        return cls(catalog.release.name, folders, catalog)
+
+    @cached_property
+    def series(self) -> dict[str, Path]:
+        if self.catalog:
+            return self.catalog.stack.series_folders(self.catalog.release)
+        return {path.name: path for path in self.folders[0].glob("[!.]*") if path.is_dir()}
+
+    @cached_property
+    def files(self) -> dict[tuple[str, str], Path]:
+        """By project and name. A misplaced patch is listed too, or its loss would go unseen."""
+        found = {("", path.name): path for path in self.folders[0].glob("[!.]*.patch")}
+        for project, folder in self.series.items():
+            for path in folder.rglob("[!.]*.patch"):
+                found[project, os.path.relpath(path, folder)] = path
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return [Change(*key, parse(_read(path))) for key, path in self.files.items()]
+
+    @cached_property
+    def dropped(self) -> dict[str, str]:
+        return {k: why for f in reversed(self.folders) for k, why in dropped.reasons(f).items()}
+
+    def checkout(self, project: str) -> Checkout | None:
+        """The source that a project's patches are for: a package's own, or an extra one."""
+        for package in (project, project.rpartition(".")[0]):
+            if self.catalog and package and self.catalog.has(package):
+                for checkout in self.catalog.checkouts(self.catalog.require(package, "")):
+                    if checkout.name.lower() == project.lower():
+                        return checkout
+        return None
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        cause, hint = f"cannot be read: {error.strerror}", "Restore the file, or remove it."
+        raise InputError("unreadable", cause, place=path, hint=hint) from error
+
+
+def find(
+    name: str, stacks: list[Path], base: Path, overrides: Mapping[str, Mapping[str, str]]
+) -> Collection:
+    """A release of one of `stacks`, a folder in its `patches`, or a folder relative to `base`.
+
+    A release's own folder stands for the release, with what it inherits. `overrides` holds the
+    values of `--var`, by release.
+    """
+    own = [root / "patches" / name for root in stacks if "/" not in name]
+    for folder in (*own[:1], Path(name), base / name, *own[1:]):
+        folder = Path(os.path.abspath(folder))
+        root = folder.parent.parent
+        if (
+            folder.parent.name == "patches"
+            and (root / f"binfo/releases/{folder.name}.yaml").exists()
+        ):
+            stack = Stack(root)
+            release = stack.releases.load(folder.name, overrides.get(folder.name))
+            return Collection.of(Catalog(stack, release))
+        if folder.is_dir():
+            return Collection(name, [folder])
+    known = {path.name for root in stacks for path in root.glob("patches/*") if path.is_dir()}
+    known |= {path.stem for root in stacks for path in root.glob("binfo/releases/*.yaml")}
+    hint = suggestion(name, known, f"The releases are {', '.join(sorted(known))}." if known else "")
+    raise InputError("unknown-release", f"{name!r} is neither a release nor a folder", hint=hint)

@@ -1,0 +1,90 @@
+"""A three-way merge in a work tree, and what the user makes of its conflicts."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from stackbuild.errors import WorkError
+from stackbuild.patches.bench import DIFF
+from stackbuild.system.git import GitError, Repository
+
+_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+
+
+class Conflict(Struct, frozen=True):
+    """A patch that waits for the user. `head` is the tree that it has to be made on."""
+
+    project: str
+    patch: str
+    worktree: str
+    head: str
+    files: list[str]
+    marked: list[str]
+    """Those of `files` with conflict markers. In the others, one side deleted or is binary."""
+
+
+def merge(repository: Repository, head: str, before: str, after: str, subject: str) -> str | None:
+    """Makes the step from `before` to `after` on `head`, following renames. None on a conflict."""
+    base = repository.commit(before, [], b"The old source\n")
+    theirs = repository.commit(after, [base], os.fsencode(subject) + b"\n")
+    ours = repository.commit(head, [], b"The new pin, with the patches so far\n")
+    repository.run("read-tree", "--reset", "-u", ours)
+    repository.run("update-ref", "--no-deref", "HEAD", ours)
+    try:
+        repository.run("-c", "merge.conflictStyle=diff3", "cherry-pick", "--no-commit", theirs)
+    except GitError:
+        if not _unmerged(repository):
+            raise
+        return None
+    return repository.run("write-tree")
+
+
+def describe(path: Path, project: str, patch: str, head: str) -> Conflict:
+    unmerged = _unmerged(Repository(path))
+    return Conflict(project, patch, str(path), head, unmerged, _marked(path, unmerged))
+
+
+def resolution(conflict: Conflict) -> bytes:
+    """The diff that the user has made of it, whether or not it was staged or committed."""
+    repository = Repository(Path(conflict.worktree))
+
+    def refusal(cause: str, hint: str) -> WorkError:
+        return WorkError("patch-conflict", cause, place=conflict.worktree, hint=hint)
+
+    if marked := _marked(repository.path, conflict.marked):
+        cause = f"{', '.join(marked)} still has conflict markers"
+        raise refusal(cause, "Resolve them, then run `babs patches port --continue`.")
+    if undecided := [name for name in _unmerged(repository) if name not in conflict.marked]:
+        cause = f"{', '.join(undecided)} is deleted on one side, or binary"
+        raise refusal(cause, "Decide with `git add` or `git rm`, then continue.")
+    if untracked := _names(repository, "ls-files", "--others", "--exclude-standard"):
+        cause = f"it is unclear whether {', '.join(untracked[:5])} belongs to the patch"
+        raise refusal(cause, "Use `git add` on it or delete it, then continue.")
+    with repository.temporary_index(repository.git_dir / "index") as index:
+        repository.run("add", "--update", env=index)
+        tree = repository.run("write-tree", env=index)
+    if tree == conflict.head:
+        hint = "If it is no longer needed, say why: `babs patches port --skip REASON`."
+        raise refusal(f"nothing is left of {conflict.patch}", hint)
+    return repository.raw(*DIFF, conflict.head, tree)
+
+
+def _names(repository: Repository, *command: str) -> list[str]:
+    return sorted(set(filter(None, os.fsdecode(repository.raw(*command, "-z")).split("\0"))))
+
+
+def _unmerged(repository: Repository) -> list[str]:
+    entries = _names(repository, "ls-files", "--unmerged")
+    return sorted({entry.partition("\t")[2] for entry in entries})
+
+
+def _marked(root: Path, names: list[str]) -> list[str]:
+    marked = []
+    for name in names:
+        with suppress(OSError):
+            if _MARKER.search((root / name).read_bytes()):
+                marked.append(name)
+    return marked

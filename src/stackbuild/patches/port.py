@@ -1,0 +1,241 @@
+"""Carries the series of an old release to the pins of a new one.
+
+A tree's series are written only when all of its patches are through. After a conflict the port
+starts again from the top, with the user's answers at hand, so there is no half-done state.
+"""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from stackbuild.errors import InputError, WorkError
+from stackbuild.patches import conflict, dropped, writing
+from stackbuild.patches.bench import Bench, Relocation
+from stackbuild.patches.collection import Collection
+from stackbuild.patches.conflict import Conflict
+from stackbuild.patches.diff import Patch, parse
+from stackbuild.patches.edits import Change
+from stackbuild.patches.journal import Progress
+from stackbuild.patches.matching import match
+from stackbuild.plan.package import Checkout, Tree
+from stackbuild.sources import series
+from stackbuild.sources.origins import Origins
+from stackbuild.sources.worktree import park
+from stackbuild.system import files
+from stackbuild.workspace.layout import Workspace
+
+Result = Literal[
+    "clean", "refreshed", "resolved", "upstream", "dropped", "present", "no-package", "conflicts"
+]
+
+
+class Ported(Struct, frozen=True):
+    project: str
+    patch: str
+    status: Result
+
+
+class _Item(Struct, frozen=True):
+    """A patch of the new series: a file that is there now, one that is carried over, or both."""
+
+    now: Path | None
+    origin: Change | None
+
+
+class _Step(Struct, frozen=True):
+    """An old patch as two trees, laid out as the new source is."""
+
+    before: str
+    after: str
+    file: series.Patch
+
+
+class Porter:
+    def __init__(
+        self,
+        old: Collection,
+        new: Collection,
+        origins: Origins,
+        workspace: Workspace,
+        progress: Progress,
+    ) -> None:
+        if not (old.catalog and new.catalog):
+            cause = f"{new.name if old.catalog else old.name} is not a release, so it has no pins"
+            raise InputError("unknown-release", cause, hint="Add its file to binfo/releases.")
+        self._old, self._new = old, new
+        self._origins, self._workspace, self._progress = origins, workspace, progress
+        self._folder = writing.own_folder(new.catalog)
+        self._fates = match(old.changes, new.changes)
+        self.conflict: Conflict | None = None
+
+    def run(self) -> Iterator[Ported]:
+        """Ends at the first conflict."""
+        trees: dict[Tree, dict[str, list[Change]]] = {}
+        for change in self._old.changes:
+            checkout = self._new.checkout(change.project)
+            if checkout and self._old.checkout(change.project):
+                trees.setdefault(checkout.tree, {}).setdefault(checkout.name, []).append(change)
+            else:
+                yield self._left_alone(change, "no-package")
+        for tree, changes in trees.items():
+            yield from self._port_tree(tree, changes)
+            if self.conflict:
+                return
+
+    def _left_alone(self, change: Change, otherwise: Result) -> Ported:
+        present = self._fates[change].status != "lost"
+        status: Result = "dropped" if self._new.dropped.get(change.label) else otherwise
+        return Ported(change.project, change.name, "present" if present else status)
+
+    def _queue(self, project: str, tree: Tree, changes: list[Change]) -> list[_Item]:
+        """The new series as it stands, followed by the old patches that it lacks."""
+        waiting = {self._old.files[c.project, c.name].read_bytes(): c for c in reversed(changes)}
+        now = [path for path in tree.series if path.parent.name == project]
+        items = [_Item(path, waiting.pop(path.read_bytes(), None)) for path in now]
+        placed = {item.origin for item in items}
+        answered = self._progress.resolved.keys() if now else ()
+        for change in changes:
+            absent = change not in placed and self._fates[change].status == "lost"
+            written = change.label in answered and any(
+                writing.stem(path.name) == writing.stem(change.name) for path in now
+            )
+            if absent and not written:
+                items.append(_Item(None, change))
+        return [item for item in items if not self._is_dropped(item)]
+
+    def _is_dropped(self, item: _Item) -> bool:
+        """A file in the release's own folder stays, whatever `dropped.yaml` says."""
+        own = item.now and item.now.is_relative_to(self._folder)
+        return bool(item.origin and self._new.dropped.get(item.origin.label) and not own)
+
+    def _port_tree(self, tree: Tree, changes: dict[str, list[Change]]) -> Iterator[Ported]:
+        queues = {name: self._queue(name, tree, changes.get(name, [])) for name in tree.names}
+        carried = [item.origin for queue in queues.values() for item in queue if item.origin]
+        rows = {c: self._left_alone(c, "present") for some in changes.values() for c in some}
+        bench = Bench(files.fresh_folder(self._workspace.scratch / "port"), self._origins)
+        head = bench.pin(self._origins.fetch(tree.pin)) if carried else ""
+        steps = self._steps(bench, carried)
+        texts: dict[str, list[tuple[str, bool, bytes]]] = {name: [] for name in queues}
+        reasons = {}
+        for project, queue in queues.items():
+            for item in queue:
+                if not (change := item.origin):
+                    assert item.now
+                    head = self._apply_own(bench, head, item.now) if carried else head
+                    texts[project].append((item.now.name, True, item.now.read_bytes()))
+                    continue
+                later = [steps[other] for other in carried[carried.index(change) + 1 :]]
+                status, after = self._carry(bench, head, change, steps[change], later)
+                rows[change] = Ported(change.project, change.name, status)
+                if status == "conflicts":
+                    self.conflict = self._hand_over(bench, head, change)
+                    yield from (rows[one] for one in carried[: carried.index(change) + 1])
+                    return
+                if after == head:
+                    upstream = f"already in the source of {self._new.name}"
+                    reasons[change.label] = self._progress.skipped.get(change.label, upstream)
+                    continue
+                text = _text(bench, head, after, steps[change].file, tree)
+                if status == "clean" and text != steps[change].file.path.read_bytes():
+                    rows[change] = Ported(change.project, change.name, "refreshed")
+                name = item.now.name if item.now else change.name
+                texts[project].append((name, bool(item.now) or not queue[0].now, text))
+                head = after
+        dropped.record(self._folder, reasons)
+        for project, entries in texts.items():
+            names = writing.numbered([e[0] for e in entries], [e[1] for e in entries])
+            wanted = {name: entry[2] for name, entry in zip(names, entries, strict=True)}
+            now = [path for path in tree.series if path.parent.name == project]
+            writing.write_series(self._folder / project, now, wanted)
+        yield from rows.values()
+
+    def _steps(self, bench: Bench, carried: list[Change]) -> dict[Change, _Step]:
+        """Applies the old series to their own pins, which gives the merges their bases."""
+        steps = {}
+        applied: dict[Path, _Step] = {}
+        for change in carried:
+            old, new = self._old.checkout(change.project), self._new.checkout(change.project)
+            assert old and new
+            if (path := self._old.files[change.project, change.name]) not in applied:
+                applied |= self._apply_old(bench, old)
+            if path not in applied:
+                hint = f"The folder's name must be {old.name}, as in the manifest."
+                raise WorkError("patch-place", "is not part of any series", place=path, hint=hint)
+            move, step = Relocation.between(old, new).of(change.patch), applied[path]
+            steps[change] = _relocated(bench, step, move)
+        return steps
+
+    def _apply_old(self, bench: Bench, checkout: Checkout) -> dict[Path, _Step]:
+        steps = {}
+        head = bench.pin(self._origins.fetch(checkout.tree.pin))
+        for path in checkout.tree.series:
+            file = series.Patch(path)
+            after = bench.attempt(head, file.raw) or bench.loosely(head, file.raw)
+            if not after:
+                cause = f"does not apply to the pin of its own release, {self._old.name}"
+                hint = f"See `babs patches verify --release {self._old.name}`."
+                raise WorkError("patch", cause, place=path, hint=hint)
+            steps[path], head = _Step(head, after, file), after
+        return steps
+
+    def _apply_own(self, bench: Bench, head: str, path: Path) -> str:
+        if after := bench.attempt(head, series.Patch(path).raw):
+            return after
+        cause = f"is a patch of {self._new.name} that does not apply after those before it"
+        hint = "Correct it, or remove it so that the old patch is carried over in its place."
+        raise WorkError("patch", cause, place=path, hint=hint)
+
+    def _carry(
+        self, bench: Bench, head: str, change: Change, step: _Step, later: list[_Step]
+    ) -> tuple[Result, str]:
+        """What becomes of one patch, and the tree after it."""
+        if change.label in self._progress.skipped:
+            return "dropped", head
+        answer = self._progress.resolved.get(change.label)
+        if answer and (after := bench.attempt(head, answer)):
+            return "resolved", after
+        diff = bench.diff(step.before, step.after)
+        after = bench.attempt(head, diff, ["--3way"])
+        # A merge adds a line again that upstream has put a little further down.
+        if after == head or bench.holds(head, parse(diff)):
+            return "upstream", head
+        if not after and bench.holds(head, parse(diff), [_patch(bench, one) for one in later]):
+            return "upstream", head
+        after = after or conflict.merge(
+            bench.repository, head, step.before, step.after, change.subject
+        )
+        if not after:
+            return "conflicts", head
+        return ("upstream" if after == head else "clean"), after
+
+    def _hand_over(self, bench: Bench, head: str, change: Change) -> Conflict:
+        path = self._workspace.sources / f"{change.project}@{self._new.name}"
+        path.parent.mkdir(exist_ok=True)
+        if path.exists():
+            park(path, path.parent)
+        shutil.move(bench.repository.path, path)
+        return conflict.describe(path, change.project, change.name, head)
+
+
+def _relocated(bench: Bench, step: _Step, move: Relocation) -> _Step:
+    return _Step(bench.relocated(step.before, move), bench.relocated(step.after, move), step.file)
+
+
+def _patch(bench: Bench, step: _Step) -> Patch:
+    return parse(bench.diff(step.before, step.after))
+
+
+def _text(bench: Bench, head: str, after: str, file: series.Patch, tree: Tree) -> bytes:
+    """The old file as it is if it still does just this, or else its message with a new diff."""
+    if bench.attempt(head, file.raw) == after:
+        return file.path.read_bytes()
+    # A rename between two repositories of a tree could not be applied.
+    renames = [] if tree.pin.submodules and _has_submodules(bench, head) else ["-M"]
+    return writing.with_diff(file.header, bench.diff(head, after, *renames))
+
+
+def _has_submodules(bench: Bench, tree: str) -> bool:
+    return bool(bench.repository.resolve(f"{tree}:.gitmodules"))

@@ -1,0 +1,183 @@
+"""Writes the commits of a work tree back as patch files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from stackbuild.errors import WorkError
+from stackbuild.patches import writing
+from stackbuild.patches.commits import Step, steps
+from stackbuild.patches.diff import parse
+from stackbuild.plan.package import Checkout
+from stackbuild.sources import series
+from stackbuild.sources.trees import Trees
+from stackbuild.sources.worktree import Position
+from stackbuild.system import files
+from stackbuild.system.git import EMAIL, NAME
+
+Action = Literal["unchanged", "changed", "added", "removed"]
+
+
+class Saved(Struct, frozen=True):
+    project: str
+    patch: str
+    status: Action
+
+
+class _Entry(Struct, frozen=True):
+    project: str
+    name: str
+    text: bytes
+    origin: Path | None
+    status: Action
+
+
+class Saver:
+    """Saves one tree. A commit stays in its own series; new ones join that of `checkout`."""
+
+    def __init__(self, checkout: Checkout, trees: Trees, scratch: Path) -> None:
+        self._name, self._tree = checkout.name, checkout.tree
+        self._trees, self._scratch = trees, scratch
+        self._worktree = trees.worktree(self._tree)
+        state = trees.state(self._tree)
+        if state is None or state.moving:
+            hint = f"Run `babs -i {self._name}`, then edit and commit there."
+            raise WorkError(
+                "patch-save", "is not checked out", place=self._worktree.path, hint=hint
+            )
+        if state.identity != trees.origins.identity(self._tree.pin):
+            cause = "is checked out at another pin than the release names"
+            hint = "Name the release that it was checked out for with --release."
+            raise WorkError("patch-save", cause, place=self._worktree.path, hint=hint)
+        self._state = state
+        self._parts = [position.part for position in state.positions.values()]
+
+    def save(self, folder: Path, *, force: bool) -> list[Saved]:
+        """Writes below `folder`, and only once the new series is known to give the same files."""
+        entries = self._entries(steps(self._worktree, self._parts))
+        kept = {entry.origin for entry in entries}
+        removed = [path for path in self._tree.series if path not in kept]
+        if not force:
+            self._protect(entries, removed)
+
+        wanted, report = {}, []
+        for project in self._tree.names:
+            own = [entry for entry in entries if entry.project == project]
+            names = writing.numbered([e.name for e in own], [bool(e.origin) for e in own])
+            wanted[project] = {name: entry.text for name, entry in zip(names, own, strict=True)}
+            for name, entry in zip(names, own, strict=True):
+                renamed = entry.origin and entry.origin.name != name
+                report.append(Saved(project, name, "changed" if renamed else entry.status))
+        patches = [self._draft(name, text) for own in wanted.values() for name, text in own.items()]
+        heads = self._prove(patches)
+        for project, texts in wanted.items():
+            now = [path for path in self._tree.series if path.parent.name == project]
+            writing.write_series(folder / project, now, texts)
+        positions = {part.path: Position(part, heads[part.path]) for part in self._parts}
+        digest = series.digest(patches)
+        self._worktree.record(structs.replace(self._state, series=digest, positions=positions))
+        return report + [Saved(path.parent.name, path.name, "removed") for path in removed]
+
+    def _entries(self, found: Sequence[Step]) -> list[_Entry]:
+        top = self._worktree.repository()
+        unused = {patch: patch.description(top) for patch in self._trees.patches(self._tree)}
+        before = {part.path: part.commit for part in self._parts}
+        entries = []
+        for step in found:
+            after = before | {commit.path: commit.id for commit in step.commits}
+            text = step.lead.header + step.diff
+            subjects = (
+                parse(text).subject,
+                step.message.partition(b"\n")[0].decode(errors="replace"),
+            )
+            namesakes = [
+                patch
+                for patch, (message, _) in unused.items()
+                if message.partition(b"\n")[0].decode(errors="replace") in subjects
+                or parse(patch.header).subject == subjects[0]
+            ]
+            same = next((p for p in namesakes if self._gives(p, before, after)), None)
+            if patch := same or self._edited(namesakes, step, found):
+                worded_alike = _describes(*unused.pop(patch), step)
+                written = patch.path.read_bytes()
+                if worded_alike:
+                    text = written if same else writing.with_diff(patch.header, step.diff)
+                status: Action = "unchanged" if text == written else "changed"
+                entry = _Entry(patch.path.parent.name, patch.path.name, text, patch.path, status)
+            else:
+                entry = _Entry(self._name, f"0-{step.lead.slug}.patch", text, None, "added")
+            entries.append(entry)
+            before = after
+        return entries
+
+    @staticmethod
+    def _edited(
+        namesakes: list[series.Patch], step: Step, found: Sequence[Step]
+    ) -> series.Patch | None:
+        """The file that a changed commit came from. Among equal subjects, its paths decide."""
+        if sum(other.lead.slug == step.lead.slug for other in found) > 1:
+            paths = {file.path for file in parse(step.diff).files}
+            namesakes = [p for p in namesakes if any(paths & set(s.paths) for s in p.sections)]
+        return next(iter(namesakes), None)
+
+    def _apply(self, patches: Sequence[series.Patch], heads: dict[str, str]) -> dict[str, str]:
+        parts = [structs.replace(part, commit=heads[part.path]) for part in self._parts]
+        return series.apply(patches, parts, lambda part: self._worktree.repository(part.path))
+
+    def _same_files(self, ours: dict[str, str], theirs: dict[str, str]) -> bool:
+        return not any(
+            head != theirs[path] and self._worktree.repository(path).changes(head, theirs[path])
+            for path, head in ours.items()
+        )
+
+    def _gives(self, patch: series.Patch, before: dict[str, str], after: dict[str, str]) -> bool:
+        """Judged by its effect, since a file made by hand need not be what git would write."""
+        try:
+            return self._same_files(self._apply([patch], before), after)
+        except WorkError:
+            return False
+
+    def _draft(self, name: str, text: bytes) -> series.Patch:
+        files.write(self._scratch / name, text)
+        return series.Patch(self._scratch / name)
+
+    def _prove(self, patches: list[series.Patch]) -> dict[str, str]:
+        pins = {part.path: part.commit for part in self._parts}
+        tips = {path: self._worktree.repository(path).run("rev-parse", "HEAD") for path in pins}
+        try:
+            if self._same_files(heads := self._apply(patches, pins), tips):
+                return heads
+            cause = "they would give other files than the commits do"
+        except WorkError as error:
+            cause = f"{Path(error.place).name} {error.cause}"
+        hint = "Nothing was written."
+        if len(self._tree.names) > 1:
+            hint += (
+                f" The series of {', '.join(self._tree.names)} apply in that order:"
+                f" reorder the commits, or save the new ones as {self._tree.names[-1]}."
+            )
+        cause = f"the commits cannot be saved as patches: {cause}"
+        raise WorkError("patch-save", cause, place=self._worktree.path, hint=hint)
+
+    def _protect(self, entries: list[_Entry], removed: list[Path]) -> None:
+        """A file that the work tree has never held is somebody's work, and must not be lost."""
+        if self._state.series == series.digest(self._trees.patches(self._tree)):
+            return
+        # On a bare pin, a commit of the same subject is the file, repaired by hand.
+        changed = [e.origin for e in entries if e.origin and e.status == "changed"]
+        if endangered := removed + (changed if self._state.series else []):
+            raise WorkError(
+                "patch-overwrite",
+                f"is not what {self._worktree.path} was checked out with, and would be lost",
+                place=endangered[0],
+                hint="Nothing was written. Bring it into the work tree with `git am`, "
+                "or save with --force.",
+            )
+
+
+def _describes(message: bytes, author: dict[str, str], step: Step) -> bool:
+    """Whether a file's header says what the commit does."""
+    who = f"{author.get('GIT_AUTHOR_NAME', NAME)} <{author.get('GIT_AUTHOR_EMAIL', EMAIL)}>"
+    return message.split() == step.message.split() and who.encode() == step.author

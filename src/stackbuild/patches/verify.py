@@ -1,0 +1,81 @@
+"""Tries each series of a release on its pin."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from stackbuild.errors import WorkError
+from stackbuild.patches.bench import Bench
+from stackbuild.patches.collection import Collection
+from stackbuild.patches.diff import parse
+from stackbuild.plan.package import Tree
+from stackbuild.sources import series
+from stackbuild.sources.origins import Origins
+from stackbuild.system import files
+from stackbuild.system.git import GitError
+
+Condition = Literal["clean", "needs-refresh", "conflicts", "upstream", "no-package", "not-fetched"]
+
+
+class Finding(Struct, frozen=True):
+    project: str
+    patch: str
+    status: Condition
+    detail: str = ""
+
+
+def verify(
+    release: Collection, packages: Sequence[str], origins: Origins, scratch: Path
+) -> list[Finding]:
+    """With no `packages`, every patch of the release, also one that no build would apply."""
+    catalog = release.catalog
+    assert catalog
+    names = [catalog.require(name, "") for name in packages] or catalog.names()
+    trees = dict.fromkeys(use.tree for name in names for use in catalog.checkouts(name))
+    findings: list[Finding] = []
+    for tree in (tree for tree in trees if tree.series):
+        bench = Bench(files.fresh_folder(scratch / "verify"), origins)
+        try:
+            pin = bench.pin(origins.fetch(tree.pin))
+        except WorkError as error:
+            findings += [
+                Finding(p.parent.name, p.name, "not-fetched", str(error)) for p in tree.series
+            ]
+        else:
+            findings += _try_series(tree, bench, pin)
+    applied = {path for tree in trees for path in tree.series}
+    for (project, name), path in () if packages else release.files.items():
+        # An inherited series may be for a package that this release has left behind.
+        if path not in applied and path.is_relative_to(release.folders[0]):
+            findings.append(Finding(project, name, "no-package", "no source has this name"))
+    return findings
+
+
+def _try_series(tree: Tree, bench: Bench, head: str) -> Iterator[Finding]:
+    """A patch that fails is left out, and the rest of the series is tried without it."""
+    texts = [series.Patch(path).raw for path in tree.series]
+    patches = [parse(text) for text in texts]
+    failed: dict[str, str] = {}
+    for at, (path, text, patch) in enumerate(zip(tree.series, texts, patches, strict=True)):
+        status: Condition = "clean"
+        detail = ""
+        # An insertion can apply a second time, so this is asked first.
+        if bench.holds(head, patch):
+            status = "upstream"
+        else:
+            try:
+                head = bench.apply(head, text)
+            except GitError as error:
+                detail = error.cause.splitlines()[0].removeprefix("error: ")
+                if bench.holds(head, patch, patches[at + 1 :]):
+                    status, detail = "upstream", ""
+                elif merged := bench.loosely(head, text):
+                    status, head = "needs-refresh", merged
+                else:
+                    status = "conflicts"
+                    if earlier := [failed[f.path] for f in patch.files if f.path in failed]:
+                        detail += f"; it may only need {earlier[0]}"
+                    failed |= {file.path: path.name for file in patch.files}
+        yield Finding(path.parent.name, path.name, status, detail)
