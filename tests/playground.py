@@ -1,4 +1,4 @@
-"""Tiny real stacks for tests: git repositories, manifests and patches, and the real command line."""
+"""Tiny real stacks for tests: repositories, manifests, patches, and the real command line."""
 
 import hashlib
 import json

@@ -37,7 +37,9 @@ def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
     """A hint that names the closest of `known`, or `otherwise` when none is close."""
     import difflib
 
-    close = difflib.get_close_matches(name.lower(), list(known), n=1)
+    known = list(known)
+    longer = [other for other in known if len(name) > 2 and other.startswith(name.lower())]
+    close = difflib.get_close_matches(name.lower(), longer or known, n=1)
     return f"Did you mean {close[0]}?" if close else otherwise
 
 

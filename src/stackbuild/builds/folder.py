@@ -67,7 +67,7 @@ class BuildFolder:
         return empty
 
     def take_sources(self, listings: Listings, roots: Mapping[str, Path], *, mirror: bool) -> None:
-        """Make sure that the build tool will notice every file that changed since the last build."""
+        """Make the build tool notice every file that changed since the last build."""
         seen = records.load(self._seen_file, _Seen)
         before = seen.listings if seen else {}
         finished = self._state.finished_ns or time.time_ns()

@@ -21,7 +21,7 @@ def _marks(status: os.stat_result) -> _Marks:
 
 
 class Sysroot:
-    """Its files are links to `shared`, a copy of the store's, so no build can write into the SDK."""
+    """Its files are links to `shared`, a copy of the store's, so no build can harm the SDK."""
 
     def __init__(self, path: Path, store: Blobs, shared: Blobs) -> None:
         self.path = path

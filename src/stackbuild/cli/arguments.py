@@ -82,3 +82,14 @@ def normalise(words: Sequence[str]) -> list[str]:
     if {"-h", "--help"} & set(rest):
         return ["--help"]
     return [*options, STEPS_COMMAND, ",".join(steps), *rest]
+
+
+def value_of(option: str, words: Sequence[str]) -> str:
+    """The last value that an option has in `words`, before they are parsed; else empty."""
+    attached = option + ("=" if option.startswith("--") else "")
+    values = [
+        following if word == option else word.removeprefix(attached)
+        for word, following in zip(words, [*words[1:], ""], strict=False)
+        if word == option or word.startswith(attached)
+    ]
+    return values[-1] if values else ""

@@ -1,4 +1,4 @@
-"""The entry point: the options that all commands share, and the one place that picks an exit code."""
+"""The entry point: the shared options, and the one place that picks an exit code."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from stackbuild import __version__
-from stackbuild.cli import arguments, building, choosing, demo, patches, planning, sdk
+from stackbuild.cli import arguments, building, choosing, demo, importing, planning, sdk
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.errors import BabsError, as_work_error
 from stackbuild.workspace.settings import pairs
@@ -33,23 +33,11 @@ Examples:
   babs --gpus gfx1030 -b pytorch   build PyTorch and all that it needs
 """
 
-app = typer.Typer(
-    help=_HELP,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for module in (building, choosing, planning, sdk, demo):
-    app.add_typer(module.app)
-app.add_typer(patches.app, name="patches")
-
 
 def _option(*names: str, text: str, metavar: str | None = None) -> object:
     return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
-@app.callback(invoke_without_command=True)
 def _options(
     context: typer.Context,
     root: Annotated[Path, _option("-C", text="The workspace.", metavar="DIR")] = Path(),
@@ -94,6 +82,37 @@ def _options(
     }
 
 
+def _dispatch(words: list[str], run: Invocation) -> None:
+    """A rocm_sdk_builder checkout has commands of its own, behind the same options."""
+    if _in_sdk_builder_checkout(words):
+        from stackbuild.cli import sdkbuilder
+
+        text, groups, words = sdkbuilder.HELP, [sdkbuilder.app], sdkbuilder.normalise(words)
+    else:
+        modules = (building, choosing, planning, sdk, demo, importing)
+        text, groups, words = _HELP, [module.app for module in modules], arguments.normalise(words)
+    app = typer.Typer(
+        help=text,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(invoke_without_command=True)(_options)
+    for group in groups:
+        app.add_typer(group)
+    if arguments.STEPS_COMMAND not in words:
+        from stackbuild.cli import patches
+
+        app.add_typer(patches.app, name="patches")
+    app(words, prog_name="babs", obj=run)
+
+
+def _in_sdk_builder_checkout(words: list[str]) -> bool:
+    names_stack = arguments.value_of("--stack", words) or os.environ.get("BABS_STACK")
+    return not names_stack and Path(arguments.value_of("-C", words), "binfo/binfo_list.sh").exists()
+
+
 class _Interrupted(BaseException):
     """Ctrl-C or SIGTERM. Typer would turn a KeyboardInterrupt into an exit of its own."""
 
@@ -107,7 +126,7 @@ def _interrupt(*_: object) -> NoReturn:
 def _run(run: Invocation) -> int:
     try:
         with as_work_error():
-            app(arguments.normalise(sys.argv[1:]), prog_name="babs", obj=run)
+            _dispatch(sys.argv[1:], run)
     except SystemExit as ended:
         return int(ended.code or 0)
     except BabsError as error:

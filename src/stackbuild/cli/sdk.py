@@ -71,8 +71,8 @@ def test(context: typer.Context, targets: Targets = None) -> None:
             why = f" ({'; '.join(filter(None, details))})" if trial.reason else ""
             run.show({}, f"{trial.package}: {trial.name}: {trial.status}{why}")
     counts = Counter(trial.status for trial in trials)
-    summary = f"Smoke tests: {counts['passed']} passed, {counts['failed']} failed, {counts['not run']} not run"
-    run.show({"tests": trials}, summary)
+    summary = ", ".join(f"{counts[status]} {status}" for status in ("passed", "failed", "not run"))
+    run.show({"tests": trials}, f"Smoke tests: {summary}")
     if counts["failed"]:
         raise typer.Exit(1)
 

@@ -48,7 +48,7 @@ class PlainDisplay:
                 self._last_heard[package] = now
                 self.line(f"{package}: {_ANNOUNCED[phase]}")
             case Progress(package, done, total) if (
-                now > self._last_heard[package] + _HEARTBEAT_SECONDS
+                now > self._last_heard.setdefault(package, now) + _HEARTBEAT_SECONDS
             ):
                 self._last_heard[package] = now
                 self.line(f"{package}: {f'step {done} of {total}' if total else 'still building'}")

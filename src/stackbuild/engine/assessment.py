@@ -36,7 +36,7 @@ class Assessment(Struct, frozen=True):
 
 
 class Assessor:
-    """Assesses packages in dependency order. `forced` are built anyway; `frozen` stay as installed."""
+    """Works in dependency order. `forced` are built anyway; `frozen` stay as installed."""
 
     def __init__(
         self,

@@ -2,10 +2,9 @@
 
 import time
 
-import msgspec
-
 from stackbuild.builds.builder import Job, Product
 from stackbuild.builds.runner import Runner
+from stackbuild.engine import keys
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.costs import Costs, Measured
 from stackbuild.engine.ledger import Ledger
@@ -65,15 +64,19 @@ class Attempt:
                 if log.exists():
                     log.replace(log.with_name("previous.log"))
                 log.touch()
-                self._store(self._builder.build(self._job, self.runner, self._warn))
+                # The sources were assessed when the run began, which may be hours ago.
+                document = self.assessment.document | {"sources": self._sources_now()}
+                self._store(self._builder.build(self._job, self.runner, self._warn), document)
         except Exception as error:  # The scheduler reports it, or raises it again if it is a bug.
             self.error = error
         self.seconds = time.monotonic() - started
 
-    def _store(self, product: Product) -> None:
-        key, document = self.assessment.key, self.assessment.document
-        sources = self._ledger.assessor.sources(self._job.package, again=True)
-        if msgspec.json.decode(msgspec.json.encode(sources)) != document["sources"]:
+    def _sources_now(self) -> object:
+        return keys.plain(self._ledger.assessor.sources(self._job.package, again=True))
+
+    def _store(self, product: Product, document: keys.Document) -> None:
+        key = records.digest(document)
+        if self._sources_now() != document["sources"]:
             # Nobody knows which state the compiler saw, so no later run may find this result.
             key = records.digest((key, time.time_ns()))
             self._warn(

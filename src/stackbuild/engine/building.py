@@ -37,7 +37,6 @@ class BuildRun:
 
     def run(self, *, whole_release: bool) -> None:
         project, ledger = self._project, self.ledger
-        project.generations.check_prefix()
         predicted = ledger.assessor.predict()
         self._work(predicted)
         ledger.close(predicted)

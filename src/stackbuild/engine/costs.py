@@ -1,4 +1,4 @@
-"""What each build needs and takes: measured in this workspace, or else estimated by its manifest."""
+"""What each build needs and takes: as measured here, or else as its manifest estimates."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Keys: one document for everything that decides a package's output, and what two of them differ in."""
+"""Keys: one document for all that decides a package's output, and how two of them differ."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -28,6 +28,12 @@ class Host(Struct, frozen=True):
     prefix: str
 
 
+def plain(value: object) -> Document:
+    """`value` as it comes back from the store."""
+    decoded: Document = msgspec.json.decode(msgspec.json.encode(value))
+    return decoded
+
+
 def _recipe(body: Body) -> Document:
     """The keys that shape the output. Memory, estimates, tests and labels do not."""
     build = structs.replace(body.build, memory_per_job=None, memory=None, reserve=None)
@@ -39,8 +45,7 @@ def _recipe(body: Body) -> Document:
         exclude=body.exclude,
         python=body.python,
     )
-    recipe: Document = msgspec.json.decode(msgspec.json.encode(shaping))
-    return recipe
+    return plain(shaping)
 
 
 def document(
@@ -65,8 +70,7 @@ def document(
         "python": host.python if b"python" in text or b"wheel_dir" in text else "",
         "prefix": "" if package.body.relocatable else host.prefix,
     }
-    plain: Document = msgspec.json.decode(msgspec.json.encode(parts))
-    return plain
+    return plain(parts)
 
 
 def differences(old: Document, new: Document) -> list[str]:

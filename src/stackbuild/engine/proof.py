@@ -28,7 +28,7 @@ def lost_code(
 
 
 def smoke_tests(project: Project, targets: Sequence[str]) -> Iterator[Trial]:
-    """Run the tests of the targets, or of all that is installed, each for the GPUs it was built for."""
+    """Test the targets, or all that is installed, each for the GPUs that it was built for."""
     generation = project.installed()
     installed = generation.contents.packages
     names = [name for target in targets for name in project.stack.targets(target)]

@@ -74,8 +74,9 @@ class Scheduler:
             key=lambda name: -self._works[name].demand.priority if name in self._works else 0
         )
         for name in names:
-            futures = self._sourcing.start(self._packages[name], inputs=name in self._works)
-            self._sources[name] = futures
+            package, is_ready = self._packages[name], self._project.trees.is_ready
+            if futures := self._sourcing.start(package, inputs=name in self._works, skip=is_ready):
+                self._sources[name] = futures
             for future in futures:
                 future.add_done_callback(partial(self._post_source, name))
 

@@ -14,7 +14,8 @@ def prepare_shell(project: Project, target: str) -> tuple[Path, dict[str, str]]:
     require_gpus(plan)
     package = plan.packages[plan.targets[0]]
     if not package.from_source:
-        cause = f"{package.name} is not built here: {package.verdict.remark or 'it is taken from the host'}"
+        why = package.verdict.remark or "it is taken from the host"
+        cause = f"{package.name} is not built here: {why}"
         raise InputError("not-built", cause, hint="See `babs plan`.")
     for tree in plan.trees([package.name]):
         project.trees.sync(tree)

@@ -26,16 +26,22 @@ class Sourcing:
         self._pool = ThreadPoolExecutor(_SIDE_BY_SIDE)
         self._started: dict[object, Future[object]] = {}
 
-    def start(self, package: Package, *, inputs: bool) -> list[Future[object]]:
-        project = self._project
+    def start(
+        self, package: Package, *, inputs: bool, skip: Callable[[Tree], bool] = lambda _: False
+    ) -> list[Future[object]]:
+        project, downloads = self._project, self._project.trees.origins.downloads
         tasks: dict[object, Callable[[], object]] = {
-            use.tree: partial(self._action, use.tree) for use in package.checkouts
+            use.tree: partial(self._action, use.tree)
+            for use in package.checkouts
+            if use.tree in self._started or not skip(use.tree)
         }
         if inputs:
             for source in package.head.downloads.values():
-                tasks[source] = partial(project.trees.origins.downloads.get, source)
+                if not downloads.kept(source):
+                    tasks[source] = partial(downloads.get, source)
             for pin in (*build_needs(package.body), *package.body.python.run):
-                tasks[pin] = partial(project.requirements.fetch, pin)
+                if not project.requirements.is_kept(pin):
+                    tasks[pin] = partial(project.requirements.fetch, pin)
         for subject, task in tasks.items():
             if subject not in self._started:
                 self._started[subject] = self._pool.submit(self._run, package.name, task)

@@ -31,7 +31,7 @@ class Request(Struct, frozen=True):
 
 
 def operations(steps: Sequence[str]) -> list[str]:
-    """A checkout right before an apply is left out, so files that end up the same stay untouched."""
+    """A checkout right before an apply is dropped, so that unchanged files stay untouched."""
     flat = [operation for step in steps for operation in STEPS[step]]
     following = [*flat[1:], ""]
     return [
@@ -60,6 +60,7 @@ class Steps:
         self._later = operations(steps)
         if {"build", "rebuild"} & set(self._later):
             require_gpus(plan)
+        project.generations.check_prefix()
         succeeded = True
         with project.workspace.lock():
             refused = any(package.verdict.refused for package in plan.packages.values())

@@ -1,8 +1,8 @@
 """Lends job tokens to running builds, each through a GNU jobserver of its own.
 
 Tokens are anonymous, so one shared pool could not tell whose memory a job uses. A build always has
-one job; each further one is a byte in its pipe. A byte that is still in the pipe is idle, and can be
-taken back.
+one job; each further one is a byte in its pipe. A byte that is still in the pipe is idle, and can
+be taken back.
 """
 
 import array
@@ -125,7 +125,7 @@ class Broker:
             lease.observe(now)
 
     def lend(self) -> None:
-        """Deal out the tokens that no job holds: first to builds that just took one, then in turn."""
+        """Deal out the idle tokens: first to builds that just took one, then in turn."""
         leases = [lease for lease in self._leases if lease.is_open]
         if not leases:
             return

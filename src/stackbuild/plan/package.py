@@ -61,8 +61,8 @@ class Package(Struct, frozen=True):
 class Plan(Struct, frozen=True):
     """The targets and what they need, each package after its dependencies.
 
-    `chosen` are the user's GPUs, and `runs_as` maps those that need it to the GPU that is built for.
-    `wanted` is what belongs in the SDK after a full build; `of_release`, what the release itself needs.
+    `chosen` are the user's GPUs, and `runs_as` maps some of them to the GPU that is built for.
+    `wanted` belongs in the SDK after a full build; `of_release` is what the release itself needs.
     """
 
     release: Release

@@ -94,7 +94,7 @@ def write_scripts(
 
 
 def write_overlay(overlay: Path, prefix: Path, interpreter: Interpreter) -> None:
-    """The environment that `pip install` writes to. It outlives generations, and imports from one."""
+    """The environment that `pip install` writes to. It outlives the generations."""
     choose = f"os.environ.setdefault('STACKBUILD_SDK', os.path.realpath({str(prefix)!a}))"
     lines = [f"import os, site; site.addsitedir({choose} + '/{interpreter.site_packages}')"]
     note = overlay / "pip-wheel"

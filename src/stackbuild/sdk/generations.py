@@ -101,7 +101,7 @@ class Generations:
             raise InputError("prefix", "exists, and was not made by babs", place=prefix, hint=hint)
         parent = next(folder for folder in prefix.parents if folder.exists())
         if not os.access(parent, os.W_OK):
-            hint = "The prefix is a link with its generations beside it. Choose a --prefix in a folder of yours."
+            hint = "The prefix is a link, so its parent must be yours. Choose another --prefix."
             raise InputError("prefix", "cannot be written", place=parent, hint=hint)
 
     def holds(self, generation: Generation, package: str) -> bool:
@@ -152,7 +152,7 @@ class Generations:
         files.symlink(self.prefix, f"{self.folder.name}/{generation.number}")
 
     def collect(self, keep: int) -> tuple[list[int], list[int]]:
-        """Delete all but the current and the `keep` newest others. Returns the deleted and the busy."""
+        """Delete all but the current and `keep` others. Returns the deleted and the busy."""
         current = self.latest()
         others = [one.number for one in self.all() if one != current]
         kept = {*others[max(len(others) - keep, 0) :], current.number if current else 0}

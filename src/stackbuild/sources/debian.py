@@ -1,4 +1,4 @@
-"""Files from Debian, fetched by name with a private apt: no root, and the host's apt stays as is."""
+"""Files from Debian, fetched by name with a private apt: it needs no root, and changes nothing."""
 
 import os
 import re

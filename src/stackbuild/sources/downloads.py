@@ -109,7 +109,7 @@ class Downloads:
                 "checksum",
                 f"has SHA-256 {found}, but the manifest pins {sha256}",
                 place=location,
-                hint="Try again. If it stays so, the file was replaced: check it, then pin it anew.",
+                hint="Try again. If it stays so, the file was replaced: check it, and pin it anew.",
             )
         target = self._folder / "files" / sha256 / path.name
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -101,7 +101,7 @@ class Origins:
         return fetched
 
     def current_commit(self, pin: Source) -> str:
-        """What a tag or branch names now, whatever the lock file says. Only names are downloaded."""
+        """What a tag or branch names now, whatever the lock file says."""
         if self.network.offline and is_remote(pin.git) and (known := self.identity(pin)):
             return known
         return self._remotes.look_up(pin.git, pin.rev)

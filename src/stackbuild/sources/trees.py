@@ -75,6 +75,9 @@ class Trees:
         links = (self._folder / name for name in tree.names if name != real.name)
         return not self.is_current(tree, state) or not all(_points(link, real) for link in links)
 
+    def is_ready(self, tree: Tree) -> bool:
+        return self.state(tree) is not None and not self.needs_sync(tree)
+
     def scan(self, tree: Tree, *, again: bool = False) -> Scan | None:
         if again or tree not in self._scans:
             if (state := self.state(tree)) is None:

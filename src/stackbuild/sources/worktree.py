@@ -1,4 +1,4 @@
-"""A work tree in `src_projects`, with its submodules: what it holds, and moving it to other commits."""
+"""A work tree in `src_projects`, with its submodules: what it holds, and how it moves."""
 
 import posixpath
 import time
@@ -57,6 +57,10 @@ class WorkTree:
     def state(self) -> State | None:
         return records.load(self._state_file, State)
 
+    def record(self, state: State) -> None:
+        """Take the files as they are for a checkout of `state`."""
+        records.save(self._state_file, state)
+
     def repository(self, path: str = "") -> Repository:
         return Repository(self.path / path)
 
@@ -100,7 +104,7 @@ class WorkTree:
         draft = WorkTree(files.fresh_folder(self.path.with_name(f".new-{self.path.name}")))
         for position in target.positions.values():
             draft._add(position, cache)
-        records.save(draft._state_file, target)
+        draft.record(target)
         # Nobody can have edited the draft, so its file times can be trusted at once.
         trees = {path: position.head for path, position in target.positions.items()}
         records.save(draft._scan_file, Scan(draft._stamp(target)[0], trees, {}))
@@ -140,7 +144,7 @@ class WorkTree:
                     kept = f"{where}: local edits were carried over; a copy of the earlier state is"
                     events.say(f"{kept if carry else f'{where}: local work was'} {saved}")
             if old:
-                records.save(self._state_file, structs.replace(old, moving=True))
+                self.record(structs.replace(old, moving=True))
             for path in sorted(found.keys() - target.positions.keys(), reverse=True):
                 events.say(
                     f"{self.path / path} moved to {park(self.path / path, self.path.parent)}"
@@ -150,7 +154,7 @@ class WorkTree:
                     found[path].replace(trees[path], position.head)
                 else:
                     self._add(position, cache)
-        records.save(self._state_file, target)
+        self.record(target)
 
     def _carried(
         self, found: Mapping[str, snapshot.Snapshot], bases: Mapping[str, str], target: State
@@ -165,7 +169,7 @@ class WorkTree:
             except GitError as error:
                 raise WorkError(
                     "edit-conflict",
-                    f"the pin or the patches changed, and local edits do not carry over: {error.cause}",
+                    f"the pin or patches changed, and local edits do not carry over: {error.cause}",
                     place=self.path / path,
                     hint=f"Nothing was changed. `babs -ca {self.path.name}` saves the edits under "
                     "a git ref, and checks out the new source.",

@@ -3,12 +3,14 @@
 import os
 import shutil
 import stat
+import threading
 import time
 from pathlib import Path
 
 from stackbuild.system import files
 
 _SECOND = 1_000_000_000
+_PLACING = threading.Lock()
 
 
 def name_for(sha256: str, executable: bool) -> str:
@@ -63,7 +65,12 @@ class Blobs:
         temporary.chmod(mode_of(name) & self._mask)
         sealed = (int(time.time()) - 1) * _SECOND + _seal(name)
         os.utime(temporary, ns=(sealed, sealed))
-        temporary.replace(target)
+        with _PLACING:
+            # Replacing a sound twin would pull it away under a thread that is linking to it.
+            if self.is_sound(name):
+                temporary.unlink()
+            else:
+                temporary.replace(target)
 
     def install(self, name: str, target: str, prefix: tuple[str, str] | None = None) -> None:
         """Put a file at `target`: a link, or a copy in which one text replaces another."""

@@ -1,4 +1,4 @@
-"""The output of a package that `--use` takes from the host: one link, keyed on what is behind it."""
+"""A package that `--use` takes from the host: one link, keyed on what is behind it."""
 
 import os
 import stat

@@ -1,0 +1,157 @@
+"""Benchmarks on real sources: Debian's ROCm and LLVM."""
+
+import json
+import shlex
+import time
+from pathlib import Path
+
+import yaml
+from measuring import BABS, CORES, Timing, babs, build, median, packages, repeated, report, timed
+
+from stackbuild.stack.stack import shipped
+from stackbuild.system import files
+
+_CHOICES = ("--release", "rocm-6.4-debian", "--use", "llvm=/usr/lib/llvm-19", "--gpus", "gfx1030")
+_CHAIN = ("rocm-cmake", "device-libs", "comgr", "hipcc", "rocr-runtime", "clr")
+_EDITED = "src_projects/clr/hipamd/src/hip_error.cpp"
+
+
+def _environment(workspace: Path, name: str) -> str:
+    """Shell lines that set the variables of a package's build."""
+    listed = timed([BABS, "shell", name, "--command", "env -0"], workspace).output
+    pairs = (item.partition("=") for item in listed.split("\0") if item)
+    return "".join(f"export {key}={shlex.quote(value)}\n" for key, _, value in pairs if key != "_")
+
+
+def _serial_script(workspace: Path) -> str:
+    """The commands that babs just ran, one package after another, each with all the cores.
+
+    They find their dependencies in the sysroots that babs made, so the script does not pay for those.
+    """
+    script = []
+    for name in _CHAIN:
+        folder = workspace / "builddir" / name
+        log = "\n" + (folder / "build.log").read_text(errors="replace")
+        lines = [_environment(workspace, name), "stage=$DESTDIR; unset DESTDIR", "cd $BUILD_DIR"]
+        for entry in log.split("\n==> ")[1:]:
+            phase, _, text = entry.partition(": ")
+            words = shlex.shlex(text, posix=True)
+            words.whitespace_split, words.commenters = True, ""
+            argv = (
+                [next(words) for _ in range(4)]
+                if text.startswith("bash")
+                else shlex.split(text.partition("\n")[0])
+            )
+            argv += [f"-j{CORES}"] if argv[0] == "ninja" else []
+            staged = phase == "install" or argv[0] == "bash"
+            lines.append(f"{'DESTDIR=$stage ' if staged else ''}{shlex.join(argv)}")
+        script.append("(\n" + "\n".join(lines) + "\n)")
+    return "\n".join(script)
+
+
+def _forget(workspace: Path, *folders: str) -> None:
+    for folder in folders:
+        files.remove(workspace / folder)
+
+
+def _cold(workspace: Path, rounds: int) -> Timing:
+    ours, theirs, script = [], [], ""
+    for _ in range(rounds):
+        _forget(workspace, "builddir", "sdk", ".sdk-generations", ".babs/store", ".babs/costs.json")
+        ours.append(build(workspace, len(_CHAIN), "clr"))
+        script = script or _serial_script(workspace)
+        for name in _CHAIN:
+            files.fresh_folder(workspace / "builddir" / name / "build")
+        theirs.append(timed(["env", "-i", "/bin/bash", "-ec", script], workspace))
+        print(
+            f"<!-- babs {ours[-1].seconds:.0f} s, script {theirs[-1].seconds:.0f} s -->", flush=True
+        )
+    cold, serial = median(ours), median(theirs)
+    report(
+        f"the HIP chain, cold, median of {rounds}",
+        f"{cold.seconds:.0f} s, cores {cold.busy:.0%} busy",
+        f"serial script: {serial.seconds:.0f} s, {serial.busy:.0%} busy",
+        "no slower",
+        cold.seconds <= serial.seconds,
+    )
+    return cold
+
+
+def _edit(workspace: Path) -> None:
+    def append() -> None:
+        with (workspace / _EDITED).open("a") as source:
+            source.write(f"int edited_{time.time_ns()};\n")
+
+    bare = [
+        "env",
+        "-i",
+        "/bin/bash",
+        "-ec",
+        _environment(workspace, "clr") + "ninja -C $BUILD_DIR install",
+    ]
+    original = (workspace / _EDITED).read_bytes()
+    ours, theirs = [], []
+    for _ in range(3):
+        append()
+        ours.append(build(workspace, 1, "clr"))
+        append()
+        theirs.append(timed(bare, workspace))
+    (workspace / _EDITED).write_bytes(original)
+    edit, ninja = median(ours).seconds, median(theirs).seconds
+    report(
+        "one file of clr edited",
+        f"{edit:.1f} s",
+        f"ninja install: {ninja:.1f} s",
+        "3 s more",
+        edit <= ninja + 3,
+    )
+
+
+def hip(root: Path, rounds: int) -> None:
+    workspace = root / "hip"
+    babs(workspace, *_CHOICES, "-i", "-ca", "clr")
+    cold = _cold(workspace, rounds)
+
+    def restore() -> Timing:
+        _forget(workspace, "sdk", ".sdk-generations")
+        return build(workspace, 0, "clr")
+
+    seconds = repeated(restore, 3).seconds
+    figure, times = f"{seconds:.2f} s", cold.seconds / seconds
+    report(
+        "the HIP chain restored from the store",
+        f"{figure}, {times:.0f} times faster",
+        "cold",
+        "20 times",
+        times >= 20,
+    )
+    _edit(workspace)
+
+    build(workspace, 1, "rocprim")
+    added = packages(babs(workspace, "-b", "rocprim", "--gpus", "gfx1030,gfx1100"), "built")
+    listed = json.loads(babs(workspace, "list", "rocprim").output)["packages"]
+    readers = sorted(name for name, row in listed.items() if row["gpus"])
+    baseline = f"of {len(listed)} packages, these read the list: {', '.join(readers)}"
+    report(
+        "another GPU added", f"rebuilt {', '.join(added)}", baseline, "only those", added == readers
+    )
+
+
+def llvm_tree(root: Path) -> None:
+    """LLVM's real tree under a recipe that installs one file, since compiling it takes hours."""
+    manifest = yaml.load((shipped() / "binfo/core/llvm.yaml").read_text(), yaml.BaseLoader)
+    recipe = {
+        "system": "script",
+        "run": ['install -D "$SRC_DIR/README.md" "$DESTDIR$PREFIX/README.md"'],
+    }
+    stack = root / "llvm"
+    files.write(stack / "binfo/releases/bench.yaml", "packages: [llvm]\n")
+    source = manifest["releases"]["rocm-6.4-debian"]["source"]
+    files.write(stack / "binfo/core/llvm.yaml", json.dumps({"source": source, "build": recipe}))
+    babs(stack, "-b")
+    tree = stack / "src_projects/llvm"
+    count = sum(1 for _ in files.walk(tree, skip=".git"))
+    seconds = repeated(lambda: build(stack, 0)).seconds
+    status = repeated(lambda: timed(["git", "status", "--porcelain"], tree)).seconds
+    work = f"nothing to do, with LLVM's tree ({count:,} files)"
+    report(work, f"{seconds:.2f} s", f"git status: {status:.2f} s", "1.5 s", seconds <= 1.5)
