@@ -1,6 +1,7 @@
 """One package, `lib`, in two releases: r1 pins its tag v1, and r2 pins v2."""
 
 from patches.history import Commit, write_series
+
 from playground import commit
 
 NUMBERS = "".join(f"setting_{number} = default({number})\n" for number in range(1, 61))

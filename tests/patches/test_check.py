@@ -4,8 +4,8 @@ import resource
 import pytest
 from patches.history import Commit, write_series
 from patches.library import FILES, NUMBERS, configured, setting
-from playground import CHECKOUT, write
 
+from playground import CHECKOUT, write
 from stackbuild.patches.diff import parse
 from stackbuild.patches.upstream import Upstream
 from stackbuild.stack.stack import Stack
@@ -64,6 +64,12 @@ def test_needs_nothing_but_the_folders(ground, extra):
         assert [row["status"] for row in report["patches"]] == ["lost"]
     assert report["gpus"] == [{"project": "lib", "gpus": ["gfx1035"], "seen_in": "patches"}]
     assert ground.error("patches", "check", "6.1.1", "6.1.3")["code"] == "unknown-release"
+
+
+def test_files_that_are_no_patches_are_lost_too(ground):
+    write(ground.work, {"a/p/0001-\udce9.patch": b"", "a/p/0002.patch": b"\xff\0\x1b", "b/x": ""})
+    rows = ground.json("patches", "check", "a", "b", code=1)["patches"]
+    assert [row["status"] for row in rows] == ["lost", "lost"]
 
 
 def test_strict_fails_on_a_missing_hunk_unless_upstream_has_it(ground, library):

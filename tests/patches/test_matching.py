@@ -126,6 +126,12 @@ def test_the_same_subject_on_different_content_is_lost(compare, impostor):
     assert statuses(compare([WORKERS], [(WORKERS[0], impostor)])) == ["lost"]
 
 
+def test_changing_a_line_is_not_removing_it(compare):
+    old = ("No clients", cmake("add_subdirectory(clients)\n", ""))
+    new = ("Build faster", cmake("(clients)", "(clients EXCLUDE_FROM_ALL)"))
+    assert statuses(compare([old], [new])) == ["lost"]
+
+
 def test_a_gpu_list_may_grow(compare):
     [fate] = compare(
         [GFX1035], [("More APUs", cmake("gfx1030", "gfx1010;gfx1030;gfx1035;gfx1103"))]

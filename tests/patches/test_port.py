@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from patches.library import FILES, NUMBERS, configured, setting
+
 from playground import commit, git, write
 
 V2 = "# v2\n" + configured(setting(18, "near"), setting(35), setting(50, "rival"))

@@ -1,4 +1,5 @@
 from patches.library import NUMBERS, configured, setting
+
 from playground import commit, git, write
 
 

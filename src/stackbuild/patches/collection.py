@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stackbuild.errors import InputError, suggestion
 from stackbuild.patches import dropped
-from stackbuild.patches.diff import parse
+from stackbuild.patches.diff import parse, text
 from stackbuild.patches.edits import Change
 from stackbuild.plan.catalog import Catalog
 from stackbuild.plan.package import Checkout
@@ -40,7 +40,8 @@ class Collection:
         for project, folder in self.series.items():
             for path in folder.rglob("[!.]*.patch"):
                 found[project, os.path.relpath(path, folder)] = path
-        return dict(sorted(found.items()))
+        # JSON cannot hold a name that is not UTF-8.
+        return {(text(os.fsencode(a)), text(os.fsencode(b))): found[a, b] for a, b in sorted(found)}
 
     @cached_property
     def changes(self) -> list[Change]:

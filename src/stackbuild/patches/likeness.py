@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 
 from stackbuild.patches.edits import FILLER, GPU, Change, Edit
@@ -94,19 +94,18 @@ class Vocabulary:
             lines.update(islice((line[1:] for hunk in hunks for line in hunk.lines), each))
         self._lines = lines
         self._seen = Counter(word for line in lines for word in set(words(line)))
-        self._weights: dict[bytes, float] = {}
+        self._weight = cache(self._weigh)
 
-    def weight(self, token: bytes) -> float:
-        if (known := self._weights.get(token)) is None:
-            # A word of one line is seen twice when that line is adapted.
-            rarity = math.log(2 + len(self._lines) / max(2, self._seen[token]))
-            plain = token in _KEYWORDS
-            known = rarity * (0.25 if plain else 1) if _WORD.match(token) else 0.1
-            self._weights[token] = known
-        return known
+    def _weigh(self, token: bytes) -> float:
+        if not _WORD.match(token):
+            return 0.1
+        # A word of one line is seen twice when that line is adapted.
+        rarity = math.log(2 + len(self._lines) / max(2, self._seen[token]))
+        return rarity / 4 if token in _KEYWORDS else rarity
 
     def mass(self, some: Iterable[bytes]) -> float:
-        return sum(map(self.weight, some))
+        # An exact sum, since the order of a set differs from run to run.
+        return math.fsum(map(self._weight, some))
 
     def similarity(self, old: bytes, new: bytes) -> float:
         """From 0 to 1. A line that has only grown, as a list does, stays similar."""

@@ -184,15 +184,16 @@ class _Judge:
 
     def _is_heir(self, old: Change, new: Change, share: float) -> bool:
         """Whether a patch that holds less than half of an old one still descends from it."""
-        kin = bool(self._kinship.signs(old, new))
-        if share >= _ENOUGH_FOR_KIN and (kin or (old.gpus and old.gpus <= new.gpus)):
+        kin = bool(self._kinship.signs(old, new) or (old.gpus and old.gpus <= new.gpus))
+        if share >= _ENOUGH_FOR_KIN and kin:
             return True
         revisited = sum(self._is_revisited(edit, new) for edit in old.edits)
         if share >= _ENOUGH_FOR_KIN and revisited >= 2:
             return True
         if not any(self._is_intact(edit, new) for edit in old.edits):
             return False
-        return share >= 0.3 or (self._inherited(old, new) >= 0.6 and (kin or share >= _MINOR))
+        offshoot = self._inherited(old, new) >= 0.6
+        return share >= 0.3 or kin + offshoot + (share >= _MINOR) >= 2
 
     def _is_revisited(self, edit: Edit, new: Change) -> bool:
         """Whether the new patch replaces the very same lines, and to a like end."""
@@ -244,11 +245,13 @@ class _Judge:
                 continue
             if 2 * sum(bool(edit.gpus - new.gpus) for edit in old.edits) > len(old.edits):
                 continue
-            theirs = word_parts(e.written[key] for e in edits for key in self._tracer.free[e])
-            ours = word_parts(_lines(old.edits, b"+"))
-            if not same_commit:
+            if same_commit:
+                ours = word_parts(_lines(old.edits, b"+"))
+                theirs = word_parts(line for edit in edits for line in edit.written.values())
+            else:
                 # What an edit leaves as it was is shared by every other fix to that line.
                 ours = set().union(*map(_new_words, old.edits[:200]))
+                theirs = word_parts(e.written[key] for e in edits for key in self._tracer.free[e])
             overlap = self._vocabulary.overlap(ours, theirs)
             if overlap >= (0.4 if same_commit else _ENOUGH):
                 evidence = [f"rewritten with {overlap:.0%} of its words", *signs]

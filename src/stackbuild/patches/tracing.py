@@ -135,6 +135,8 @@ class Tracer:
     def _credit(self, old: Edit, new: Edit, amount: float, near: float) -> float:
         """What it is worth that two edits have lines of weight `amount` in common."""
         paths = compare_paths(old.file.path, new.file.path)
+        if self._only_rewords(old, new):
+            return 0.0
         if old.change.project != new.change.project:
             if paths == Paths.DIFFERENT:
                 return float(amount >= 3 and self._kinship.same_commit(old.change, new.change))
@@ -161,6 +163,16 @@ class Tracer:
             return float(near > 0.8 or bool(kin and (near >= _NEAR or not old.hunk)))
         # The same line in another file is another fix, unless the code around it has moved too.
         return float(near > 0.8 and bool(kin or amount >= 2) and len(old.surroundings) > 2)
+
+    def _only_rewords(self, old: Edit, new: Edit) -> bool:
+        """A patch that changes a line shows it as removed too, but does not do away with it."""
+        if old.added or not new.added or len(old.removed) > 3:
+            return False
+        others = [new.written[key] for key in new.added[:20] if new.weights[key] == 1]
+        return all(
+            any(self._vocabulary.similarity(old.written[key], other) > 0.6 for other in others)
+            for key in old.removed
+        )
 
     def _take(self, old: Edit, key: bytes, new_key: bytes, trace: Trace) -> None:
         self.traces[old][key] = trace
@@ -260,6 +272,8 @@ class Tracer:
                 yield _Guess(trace.credit + near / 4, old, key, new_key, trace)
 
     def _may_adapt(self, old: Edit, new: Edit, near: float) -> bool:
+        if self._only_rewords(old, new):
+            return False
         paths = compare_paths(old.file.path, new.file.path)
         kin = bool(self._kinship.signs(old.change, new.change))
         if old.change.project != new.change.project:
@@ -298,9 +312,10 @@ class Tracer:
             if likeness < (0.5 if placed else 0.7):
                 return None
             return Trace(new, likeness * (1 if placed else 0.6), exact=False, whole=whole)
-        likeness = max(likeness, self._vocabulary.similarity(before, other))
-        repeated = self._vocabulary.repeats(before, line, other)
-        if likeness < (0.35 if placed else 0.6) or repeated < 0.3:
+        needed = 0.35 if placed else 0.6
+        if likeness < needed and self._vocabulary.similarity(before, other) < needed:
+            return None
+        if (repeated := self._vocabulary.repeats(before, line, other)) < 0.3:
             return None
         # With nothing of its own, the new line is the old one with something left out.
         whole &= repeated == 1 or not tokens(other).keys() <= tokens(line).keys()
