@@ -35,6 +35,8 @@ depends:
 # PyTorch compiles its own copy of composable_kernel; the package only says where that has kernels.
 optional: [aotriton, composable_kernel, magma, rccl]
 gpus:
+  # Those of rocBLAS. For any other, PyTorch would build, and fail at its first matrix product.
+  supported: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1010, gfx1012, gfx1030, gfx1100, gfx1101, gfx1102, gfx1151, gfx1200, gfx1201]
   kernels: [lib/python*/site-packages/torch/lib/libtorch_hip.so]
 host: ["gcc>=9.3", libnuma, libdrm, python-headers]
 python:
@@ -115,6 +117,10 @@ tests:
     needs_gpu: true
     run:
       - python "$STACK_DIR/binfo/smoke/pytorch-train.py" cuda
+releases:
+  rocm-7.2.3:
+    gpus:
+      supported: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1010, gfx1012, gfx1030, "gfx110[0-3]", gfx1150, gfx1151, gfx1200, gfx1201]
 labels:
   rocm-6.4.3:
     level: checked

@@ -93,3 +93,11 @@ def value_of(option: str, words: Sequence[str]) -> str:
         if word == option or word.startswith(attached)
     ]
     return values[-1] if values else ""
+
+
+def command_of(words: Sequence[str]) -> str:
+    """The command in a normalised command line; empty if there is none."""
+    for before, word in zip(["", *words], words, strict=False):
+        if not word.startswith("-") and before not in WITH_VALUE:
+            return word
+    return ""

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from stackbuild.cli import choosing, planning
 from stackbuild.cli.arguments import STEPS_COMMAND
 from stackbuild.cli.invocation import Invocation, Targets, invocation
 from stackbuild.engine.steps import STEPS, Request, Steps
@@ -55,6 +54,8 @@ def several(context: typer.Context, steps: str, targets: Targets = None) -> None
             continue
         for name in group:
             if name == "configure":
+                from stackbuild.cli import choosing
+
                 choosing.configure(context)
             else:
                 update(context, targets)
@@ -63,6 +64,7 @@ def several(context: typer.Context, steps: str, targets: Targets = None) -> None
 @app.command()
 def update(context: typer.Context, targets: Targets = None) -> None:
     """Fast-forward the stack's checkout, and show what will rebuild (-up)."""
+    from stackbuild.cli import planning
     from stackbuild.engine.update import fast_forward
 
     run = invocation(context)

@@ -17,7 +17,7 @@ app = typer.Typer()
 _MARKS = {"yes": "y", "stand-in": "s", "skip": "-", "fail": "x"}
 
 
-def _ask(project: Project) -> tuple[str, ...]:
+def ask(project: Project) -> tuple[str, ...]:
     table = project.stack.gpus
     found = table.preselect(machine.gpu_versions(Path(project.settings.kfd)))
     try:
@@ -44,7 +44,7 @@ def configure(context: typer.Context) -> None:
     project = run.project()
     other_choices = any(run.flags[key] for key in ("release", "prefix", "use", "vars", "stack"))
     keeps_gpus = other_choices and not sys.stdin.isatty()
-    gpus = project.gpus if project.settings.gpus or keeps_gpus else _ask(project)
+    gpus = project.gpus if project.settings.gpus or keeps_gpus else ask(project)
     plan = project.plan([], gpus=gpus)
     with project.workspace.lock():
         project.configuration.save(plan.release.name, gpus, replace=True)

@@ -1,5 +1,6 @@
 """The entry point: the shared options, and the one place that picks an exit code."""
 
+import importlib
 import io
 import os
 import signal
@@ -10,11 +11,12 @@ from typing import Annotated, NoReturn
 import typer
 
 from stackbuild import __version__
-from stackbuild.cli import arguments, building, choosing, demo, importing, planning, sdk
+from stackbuild.cli import arguments
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.errors import BabsError, as_work_error
 from stackbuild.workspace.settings import pairs
 
+_MODULES = ("building", "choosing", "planning", "sdk", "demo", "importing", "patches")
 _HELP = """Builds AMD's GPU stack from source.
 
 Options may stand before or after the command. Flags are short forms of commands, and run from left
@@ -87,10 +89,12 @@ def _dispatch(words: list[str], run: Invocation) -> None:
     if _in_sdk_builder_checkout(words):
         from stackbuild.cli import sdkbuilder
 
-        text, groups, words = sdkbuilder.HELP, [sdkbuilder.app], sdkbuilder.normalise(words)
+        text, modules, words = sdkbuilder.HELP, ["sdkbuilder"], sdkbuilder.normalise(words)
     else:
-        modules = (building, choosing, planning, sdk, demo, importing)
-        text, groups, words = _HELP, [module.app for module in modules], arguments.normalise(words)
+        text, modules, words = _HELP, list(_MODULES), arguments.normalise(words)
+    if arguments.command_of(words) in (arguments.STEPS_COMMAND, "build"):
+        # Loading every command would be a tenth of a run with nothing to do.
+        del modules[1:]
     app = typer.Typer(
         help=text,
         add_completion=False,
@@ -99,12 +103,12 @@ def _dispatch(words: list[str], run: Invocation) -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(_options)
-    for group in groups:
-        app.add_typer(group)
-    if arguments.STEPS_COMMAND not in words:
-        from stackbuild.cli import patches
-
-        app.add_typer(patches.app, name="patches")
+    for name in modules:
+        group = importlib.import_module(f"stackbuild.cli.{name}").app
+        if name == "patches":
+            app.add_typer(group, name=name)
+        else:
+            app.add_typer(group)
     app(words, prog_name="babs", obj=run)
 
 

@@ -43,7 +43,7 @@ def _releases(run: Invocation, *names: str) -> tuple[Project, list["Collection"]
     return project, found
 
 
-def _show_rows(run: Invocation, rows: Sequence[msgspec.Struct], *after: str) -> None:
+def show_rows(run: Invocation, rows: Sequence[msgspec.Struct], *after: str) -> None:
     from stackbuild.display.patches import tally
 
     listed = msgspec.to_builtins(rows)
@@ -103,7 +103,7 @@ def verify_command(context: typer.Context, targets: Targets = None) -> None:
     with project.workspace.lock():
         release = Collection.of(project.catalog)
         findings = verify(release, names, project.trees.origins, project.workspace.scratch)
-    _show_rows(run, findings)
+    show_rows(run, findings)
     if any(finding.status != "clean" for finding in findings):
         raise typer.Exit(1)
 
@@ -140,7 +140,7 @@ def save_command(
     if uncommitted := sorted(scan.edits) if scan else []:
         project.events.warn(f"not committed, and so not saved: {', '.join(uncommitted[:10])}")
     run.document["uncommitted"] = uncommitted
-    _show_rows(run, saved)
+    show_rows(run, saved)
 
 
 @app.command("port")
@@ -179,10 +179,10 @@ def port_command(
         rows = list(porter.run())
         if not (conflict := porter.conflict):
             journal.close()
-            _show_rows(run, rows, f"Next: babs patches check {before.name} {after.name}")
+            show_rows(run, rows, f"Next: babs patches check {before.name} {after.name}")
             return
         journal.stop(progress, conflict)
-    _show_rows(run, rows)
+    show_rows(run, rows)
     run.document["conflict"] = msgspec.to_builtins(conflict)
     raise WorkError(
         "patch-conflict",

@@ -127,9 +127,7 @@ class Catalog:
         trees: dict[str, Tree] = {}
         for pins in sharers.values():
             names = tuple(sorted(pins))
-            series = [
-                path for name in names if name in folders for path in series_files(folders[name])
-            ]
+            series = [path for name in names if name in folders for path in _series(folders[name])]
             trees |= dict.fromkeys(names, Tree(pins[names[0]], names, tuple(series)))
         return trees
 
@@ -140,7 +138,7 @@ class Catalog:
         )
 
 
-def series_files(folder: Path) -> list[Path]:
+def _series(folder: Path) -> list[Path]:
     if nested := next(folder.glob("*/**/*.patch"), None):
         hint = f"Move it to {folder}, with paths that start at the top of the work tree."
         raise InputError("patch-place", "is in a subfolder of its series", place=nested, hint=hint)

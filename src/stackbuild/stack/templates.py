@@ -15,6 +15,13 @@ if TYPE_CHECKING:
 _PLACEHOLDER = re.compile(r"@babs:([\w.+-]+)@")
 
 
+# A name, perhaps dotted, perhaps joined: nearly every template is made of these.
+_SIMPLE = re.compile(
+    r"""\{\{ *([a-z_]\w*)(?:\.([a-z]\w*))? *(?:\| *join\((['"])([^'"\\\r]*)\3\) *)?\}\}(?!\})""",
+    re.ASCII,
+)
+
+
 def placeholder(name: str) -> str:
     """Stands for a place or the job count until the build starts, so that keys hold neither."""
     return f"@babs:{name}@"
@@ -49,6 +56,33 @@ def _is_template(text: str) -> bool:
     return "{{" in text or "{%" in text or "{##" in text
 
 
+def _is_simple(text: str) -> bool:
+    return not _is_template(_SIMPLE.sub(" ", text)) and "{{{" not in text and "\r" not in text
+
+
+def _substituted(text: str, values: Mapping[str, object]) -> str | None:
+    """What Jinja would make of a simple template, or None.
+
+    Importing Jinja and compiling take longer than all else in a run with nothing to do.
+    """
+
+    def value_of(match: re.Match[str]) -> str:
+        name, key, _, separator = match.groups()
+        value = values[name]
+        if key and isinstance(value, dict) and not hasattr(value, key):
+            value, key = value[key], None
+        if separator is not None and isinstance(value, list):
+            value, separator = separator.join(value), None
+        if key or separator is not None or not isinstance(value, str):
+            raise KeyError(name)
+        return value
+
+    try:
+        return _SIMPLE.sub(value_of, text) if _is_simple(text) else None
+    except KeyError:
+        return None
+
+
 def reads(data: Any, name: str) -> bool:
     """Whether a template in `data` reads the variable `name`."""
     if isinstance(data, dict | list):
@@ -60,6 +94,8 @@ def reads(data: Any, name: str) -> bool:
 
 @functools.cache
 def _names(text: str) -> frozenset[str]:
+    if _is_simple(text):
+        return frozenset(match[1] for match in _SIMPLE.finditer(text))
     from jinja2 import nodes
 
     return frozenset(node.name for node in _environment().parse(text).find_all(nodes.Name))
@@ -76,7 +112,8 @@ def render(data: Any, values: Mapping[str, object], locate: Locate, *keys: Key) 
     if not isinstance(data, str) or not _is_template(data):
         return data
     try:
-        text = _compile(data).render(values, omit=OMIT)
+        if (text := _substituted(data, values)) is None:
+            text = _compile(data).render(values, omit=OMIT)
     except Exception as error:  # A template can raise whatever its filters and operators do.
         raise InputError(
             "template",
