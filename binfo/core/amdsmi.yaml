@@ -19,7 +19,8 @@ build:
       # CMake clones E-SMI into the source, and again unless git finds the expected tag there.
       - mkdir -p "$SRC_DIR/esmi_ib_library"
       - cp -pR "{{ extra.esmi }}"/{include,src} "$SRC_DIR/esmi_ib_library"
-      - sed -i 's/if(NOT latest_esmi_tag STREQUAL current_esmi_tag)/if(FALSE) # E-SMI is supplied/' "$SRC_DIR/CMakeLists.txt"
+      - |
+        sed -i 's/if(NOT latest_esmi_tag STREQUAL current_esmi_tag)/if(FALSE) # E-SMI is supplied/' "$SRC_DIR/CMakeLists.txt"
       - grep -q 'E-SMI is supplied' "$SRC_DIR/CMakeLists.txt" || { echo "CMakeLists.txt checks E-SMI's tag in an unknown way" >&2; exit 1; }
       # With libdrm 2.4.130 and later: "redefinition of struct drm_color_ctm_3x4". Not every release has the copy.
       - find "$SRC_DIR/include" -name amdgpu_drm.h -exec sed -i '/^struct drm_color_ctm_3x4 {/,/^};/d' {} +

@@ -1,7 +1,8 @@
 """What the engine reports while it works. Displays and reports subscribe to these."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
@@ -73,6 +74,15 @@ class Events:
 
     def subscribe(self, subscriber: Callable[[Event], None]) -> None:
         self._subscribers.append(subscriber)
+
+    @contextmanager
+    def subscribed(self, subscriber: Callable[[Event], None]) -> Iterator[None]:
+        self.subscribe(subscriber)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._subscribers.remove(subscriber)
 
     def emit(self, event: Event) -> None:
         with self._lock:

@@ -30,19 +30,27 @@ from stackbuild.workspace.layout import Workspace
 
 
 class Job(Struct, frozen=True):
-    """`dependencies` names the output of each package below; `toolchain` of those that compile."""
+    """`dependencies` names the output of each package below; `toolchain` of those that compile.
+
+    `pure` forbids building on what another key left in the build folder.
+    """
 
     package: Package
     dependencies: dict[str, str]
     toolchain: dict[str, str]
     prefix: str
+    key: str = ""
+    pure: bool = False
 
 
 class Product(Struct, frozen=True):
+    """A `pure` build used nothing of another key's; a `full` one began with an empty folder."""
+
     output: str
     wheels: dict[str, str]
     gpu_code: dict[str, list[str]]
-    clean: bool
+    pure: bool
+    full: bool
     disk: int
 
 
@@ -93,7 +101,8 @@ class Builder(Struct, frozen=True):
             output=self.store.add_output(output),
             wheels=stage.keep_wheels(self.store.blobs),
             gpu_code=gpu_code,
-            clean=setup.clean,
+            pure=setup.folder.is_pure,
+            full=setup.clean,
             disk=setup.folder.disk_use() if setup.clean else 0,
         )
         files.remove(setup.folder.stage)
@@ -108,7 +117,9 @@ class Builder(Struct, frozen=True):
             recipe.system != "python" if recipe.incremental is None else recipe.incremental
         )
         roots = {use.role: self.trees.worktree(use.tree).path for use in package.checkouts}
-        clean = folder.open(self._basis(job, toolchain, roots), keep=incremental or keep)
+        clean = folder.open(
+            self._basis(job, toolchain, roots), job.key, keep=incremental or keep, pure=job.pure
+        )
         listings = {use.role: self.trees.listing(use) for use in package.checkouts}
         folder.take_sources(listings, roots, mirror=_uses_mirror(recipe))
         outputs = {name: self._output(name, output) for name, output in job.dependencies.items()}

@@ -16,9 +16,13 @@ Listings = dict[str, dict[str, str]]
 
 
 class _State(records.Record, frozen=True):
-    """`basis` is what the folder's objects are valid for; `configured`, what was configured."""
+    """`basis` is what the folder's objects are valid for; `configured`, what was configured.
+
+    `only_key` is set while every build in the folder had that one key.
+    """
 
     basis: str
+    only_key: str = ""
     configured: str = ""
     finished_ns: int = 0
 
@@ -49,22 +53,32 @@ class BuildFolder:
         self._seen_file = root / ".sources.json"
         self._state = _State("")
 
-    def open(self, basis: str, *, keep: bool) -> bool:
-        """Empty the folder unless it was last used on the same `basis`. True if it is empty."""
+    def open(self, basis: str, key: str, *, keep: bool, pure: bool) -> bool:
+        """Empty the folder unless it was last used on the same `basis`. True if it is empty.
+
+        With `pure`, only a build of the same `key` is kept.
+        """
         state = records.load(self._state_file, _State)
-        empty = not (keep and state and state.basis == basis and self.build.is_dir())
-        if empty or not self._seen_file.exists():
-            empty = True
-            for path in (self._state_file, self._seen_file, self.build, self.mirror, self.home):
+        usable = keep and self.build.is_dir() and self._seen_file.exists()
+        if state and usable and state.basis == basis and (state.only_key == key or not pure):
+            self._state = state if state.only_key == key else structs.replace(state, only_key="")
+            empty = False
+        else:
+            for path in (self._state_file, self._seen_file, self.build, self.mirror):
                 files.remove(path)
-            files.remove(self.sysroot)
-            files.remove(self.python)
-        self._state = state if state and not empty else _State(basis)
+            for path in (self.home, self.sysroot, self.python):
+                files.remove(path)
+            self._state, empty = _State(basis, key), True
         for path in (self.stage, self.wheels, self.temporary):
             files.fresh_folder(path)
         for path in (self.build, self.home):
             path.mkdir(exist_ok=True)
         return empty
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether nothing in the folder was built from other inputs."""
+        return bool(self._state.only_key)
 
     def take_sources(self, listings: Listings, roots: Mapping[str, Path], *, mirror: bool) -> None:
         """Make the build tool notice every file that changed since the last build."""

@@ -46,10 +46,22 @@ WITH_VALUE = frozenset(
         "--memory",
         "--use",
         "--var",
+        "--cache",
+        "--cluster",
     }
 )
 SWITCHES = frozenset(
-    {"--keep-going", "--offline", "--json", "--no-deps", "--dependents", "-v", "--version"}
+    {
+        "--keep-going",
+        "--offline",
+        "--json",
+        "--push",
+        "--allow-unsigned",
+        "--no-deps",
+        "--dependents",
+        "-v",
+        "--version",
+    }
 )
 
 

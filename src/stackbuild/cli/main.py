@@ -60,6 +60,14 @@ def _options(
     ] = None,
     keep_going: Annotated[bool, _option("--keep-going", text="Go on after a failure.")] = False,
     offline: Annotated[bool, _option("--offline", text="Download nothing.")] = False,
+    cache: Annotated[str, _option("--cache", text="A shared cache to read.", metavar="URL")] = "",
+    push: Annotated[bool, _option("--push", text="Write to the shared cache too.")] = False,
+    allow_unsigned: Annotated[
+        bool, _option("--allow-unsigned", text="Trust the cache without a key.")
+    ] = False,
+    cluster: Annotated[
+        str, _option("--cluster", text="A Dask scheduler, or local:N.", metavar="ADDRESS")
+    ] = "",
     no_deps: Annotated[bool, _option("--no-deps", text="Build against what is installed.")] = False,
     dependents: Annotated[bool, _option("--dependents", text="Add the packages above.")] = False,
     json: Annotated[bool, _option("--json", text="Print one JSON document.")] = False,
@@ -79,6 +87,10 @@ def _options(
         "memory": memory,
         "use": pairs(use or (), "--use"),
         "vars": pairs(var or (), "--var"),
+        "cache": cache,
+        "push": "true" if push else None,
+        "allow_unsigned": "true" if allow_unsigned else None,
+        "cluster": cluster,
         "keep_going": "true" if keep_going else None,
         "offline": "true" if offline else None,
     }

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stackbuild.engine import keys
+from stackbuild.engine import keys, sharing
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
 from stackbuild.plan.package import Package, Plan
@@ -36,7 +36,10 @@ class Assessment(Struct, frozen=True):
 
 
 class Assessor:
-    """Works in dependency order. `forced` are built anyway; `frozen` stay as installed."""
+    """Works in dependency order. `forced` are built anyway; `frozen` stay as installed.
+
+    With `writes`, for a run that holds the workspace, hits in the shared cache are downloaded.
+    """
 
     def __init__(
         self,
@@ -44,12 +47,15 @@ class Assessor:
         plan: Plan,
         forced: Collection[str] = (),
         frozen: Collection[str] = (),
+        *,
+        writes: bool = False,
     ) -> None:
         self.below: dict[str, keys.Below] = {}
         self.latest = project.generations.latest()
         self._project = project
         self._plan = plan
         self._forced = forced
+        self._writes = writes
         self._frozen = frozen
         self._installed = self.latest.contents.packages if self.latest else {}
         self._is_linked = project.generations.current() is not None
@@ -58,6 +64,8 @@ class Assessor:
 
     def predict(self) -> dict[str, Assessment]:
         """Every package, as far as can be told without fetching or building."""
+        if self._project.cache:
+            sharing.resolve_names(self._project, self._plan, remember=self._writes)
         assessments = {}
         for name, package in self._plan.packages.items():
             assessments[name] = found = self.assess(package)
@@ -91,6 +99,10 @@ class Assessor:
             return Assessment("build", ["a rebuild was asked for"], key, document)
         if result := self._project.store.lookup(key):
             return self._stored(package, key, result)
+        if (cache := self._project.cache) and (
+            result := (cache.pull if self._writes else cache.peek)(key)
+        ):
+            return Assessment("restore", ["it is in the shared cache"], key, document, result)
         reasons = self._changes(package, document) or [
             "its files in the store are missing or damaged"
         ]

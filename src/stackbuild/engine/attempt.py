@@ -2,9 +2,11 @@
 
 import time
 
+from msgspec import structs
+
 from stackbuild.builds.builder import Job, Product
 from stackbuild.builds.runner import Runner
-from stackbuild.engine import keys
+from stackbuild.engine import keys, sharing
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.costs import Costs, Measured
 from stackbuild.engine.ledger import Ledger
@@ -66,13 +68,16 @@ class Attempt:
                 log.touch()
                 # The sources were assessed when the run began, which may be hours ago.
                 document = self.assessment.document | {"sources": self._sources_now()}
-                self._store(self._builder.build(self._job, self.runner, self._warn), document)
+                # An incremental result can differ from a clean one, so others get only the latter.
+                pure = self._project.settings.push and not keys.has_edits(document)
+                job = structs.replace(self._job, key=records.digest(document), pure=pure)
+                self._store(self._builder.build(job, self.runner, self._warn), document)
         except Exception as error:  # The scheduler reports it, or raises it again if it is a bug.
             self.error = error
         self.seconds = time.monotonic() - started
 
     def _sources_now(self) -> object:
-        return keys.plain(self._ledger.assessor.sources(self._job.package, again=True))
+        return keys.plain(self._ledger.assessor.sources(self._job.package, again=True) or {})
 
     def _store(self, product: Product, document: keys.Document) -> None:
         key = records.digest(document)
@@ -89,9 +94,10 @@ class Attempt:
             reason=self.assessment.reason,
             wheels=product.wheels,
             gpu_code=product.gpu_code,
-            clean=product.clean,
+            clean=product.pure,
         )
         self._project.store.add(key, result)
+        sharing.push(self._project, self._name, key, result)
         self._built = key, result, product
 
     def record(self, costs: Costs) -> None:
@@ -99,5 +105,5 @@ class Attempt:
         key, result, product = self._built
         runner = self.runner
         measured = Measured(runner.cpu_seconds, runner.serial_seconds, runner.peak, product.disk)
-        costs.record(self._name, measured, clean=product.clean)
+        costs.record(self._name, measured, clean=product.full)
         self._ledger.built(self._name, key, result, self.seconds)

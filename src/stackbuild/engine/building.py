@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from stackbuild.engine import installation
+from stackbuild.engine import installation, sharing
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
@@ -33,47 +33,79 @@ class BuildRun:
         self._project = project
         self._plan = plan
         self._frozen = frozen
-        self.ledger = Ledger(plan, Assessor(project, plan, forced, frozen), project.events)
+        assessor = Assessor(project, plan, forced, frozen, writes=True)
+        self.ledger = Ledger(plan, assessor, project.events)
 
     def run(self, *, whole_release: bool) -> None:
+        self.build(record=True)
+        if self._goes_on():
+            installation.install(self._project, self.ledger, whole_release=whole_release)
+
+    def build(self, *, record: bool = False) -> None:
+        """Fill the store and the ledger. With `record`, keep a timeline for `babs report`."""
         project, ledger = self._project, self.ledger
         predicted = ledger.assessor.predict()
-        self._work(predicted)
-        ledger.close(predicted)
-        if not ledger.has_failed or project.settings.keep_going:
-            installation.install(project, ledger, whole_release=whole_release)
-
-    def _work(self, predicted: dict[str, Assessment]) -> None:
-        project, packages = self._project, self._plan.packages
-        for package in packages.values():
+        for package in self._plan.packages.values():
             if package.verdict.refused:
-                self.ledger.fail(package.name, refusal(package))
-        if self.ledger.has_failed and not project.settings.keep_going:
-            return
-        building = [packages[name] for name, one in predicted.items() if one.may_build]
-        to_sync = [
+                ledger.fail(package.name, refusal(package))
+        if self._goes_on() and (project.settings.cluster or self._to_sync(predicted)):
+            self._work(predicted, record)
+        ledger.close(predicted)
+        for name, (key, result) in ledger.results.items():
+            if ledger.outcomes[name].status != "built":
+                sharing.push(project, name, key, result)
+
+    def _goes_on(self) -> bool:
+        return not self.ledger.has_failed or self._project.settings.keep_going
+
+    def _to_sync(self, predicted: dict[str, Assessment]) -> list[str]:
+        """The packages that may be built here, or whose checked-out source is behind."""
+        trees = self._project.trees
+        return [
             name
-            for name, package in packages.items()
+            for name, package in self._plan.packages.items()
             if package.from_source
             and name not in self._frozen
+            and name not in self.ledger.outcomes
             and (
                 predicted[name].may_build
-                or any(project.trees.needs_sync(use.tree) for use in package.checkouts)
+                or any(trees.needs_sync(use.tree) for use in package.checkouts)
             )
         ]
-        if not to_sync:
-            return
-        # Imported here, since a run with nothing to do needs none of it.
+
+    def _work(self, predicted: dict[str, Assessment], record: bool) -> None:
+        """Its imports are late, since a run with nothing to do needs none of them."""
+        from stackbuild.report.recorder import Recorder
+
+        project = self._project
+        building = [self._plan.packages[name] for name, one in predicted.items() if one.may_build]
+        for package in building:
+            for remark in filter(None, (package.verdict.remark, package.body.note)):
+                project.events.say(f"{package.name}: {remark}")
+        recorder = Recorder(project)
+        try:
+            with project.events.subscribed(recorder):
+                if project.settings.cluster:
+                    from stackbuild.cluster.dispatch import build_remotely
+
+                    build_remotely(project, self.ledger, predicted)
+                if self._goes_on():
+                    self._work_here(
+                        predicted, [one for one in building if one.name not in self.ledger.outcomes]
+                    )
+                self.ledger.close(predicted)
+        finally:
+            if building and record:
+                recorder.close(self._plan, self.ledger.results)
+
+    def _work_here(self, predicted: dict[str, Assessment], building: list[Package]) -> None:
         from stackbuild.builds import prerequisites
         from stackbuild.engine import sourcing
         from stackbuild.engine.scheduler import Scheduler
 
+        project = self._project
         if project.settings.offline:
             sourcing.check_offline(project, building)
-        used = [package for package in packages.values() if package.use]
+        used = [package for package in self._plan.packages.values() if package.use]
         prerequisites.check([*used, *building], project.stack.host_requirements, project.compilers)
-        for package in packages.values():
-            if predicted[package.name].may_build:
-                for remark in filter(None, (package.verdict.remark, package.body.note)):
-                    project.events.say(f"{package.name}: {remark}")
-        Scheduler(project, self.ledger, predicted).run(to_sync)
+        Scheduler(project, self.ledger, predicted).run(self._to_sync(predicted))

@@ -73,6 +73,10 @@ def document(
     return plain(parts)
 
 
+def has_edits(document: Document) -> bool:
+    return any("edits" in source for source in document["sources"].values())
+
+
 def differences(old: Document, new: Document) -> list[str]:
     """What changed, in words."""
     if "sources" not in old:

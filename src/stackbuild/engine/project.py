@@ -12,7 +12,7 @@ from stackbuild.plan.package import Plan
 from stackbuild.plan.planner import Choices, Planner
 from stackbuild.sdk.generations import Generation, Generations
 from stackbuild.sources import lockfile
-from stackbuild.sources.network import Network
+from stackbuild.sources.network import Network, is_remote
 from stackbuild.sources.origins import Origins
 from stackbuild.sources.trees import Trees
 from stackbuild.stack.document import Data
@@ -26,6 +26,7 @@ from stackbuild.workspace.settings import Configuration
 if TYPE_CHECKING:
     from stackbuild.builds.builder import Builder
     from stackbuild.builds.wheels import Requirements
+    from stackbuild.cache.shared import SharedCache
 
 
 class Project:
@@ -85,6 +86,22 @@ class Project:
         mirror = self.settings.debian_mirror
         origins = Origins(workspace.downloads, lock, self.network, self.events, mirror)
         return Trees(workspace.sources, origins, self.events)
+
+    @cached_property
+    def cache(self) -> "SharedCache | None":
+        settings = self.settings
+        if not settings.cache or (settings.offline and is_remote(settings.cache)):
+            return None
+        from stackbuild.cache.shared import SharedCache
+
+        return SharedCache(
+            settings.cache,
+            self.store,
+            self.events,
+            trusted_keys=settings.trusted_keys,
+            signing_key=settings.signing_key,
+            allow_unsigned=settings.allow_unsigned,
+        )
 
     @cached_property
     def requirements(self) -> "Requirements":

@@ -44,7 +44,7 @@ def verify(
                 Finding(p.parent.name, p.name, "not-fetched", str(error)) for p in tree.series
             ]
         else:
-            findings += _try_series(tree, bench, pin)
+            findings += try_series(tree, bench, pin)
     applied = {path for tree in trees for path in tree.series}
     for (project, name), path in () if packages else release.files.items():
         # An inherited series may be for a package that this release has left behind.
@@ -53,7 +53,7 @@ def verify(
     return findings
 
 
-def _try_series(tree: Tree, bench: Bench, head: str) -> Iterator[Finding]:
+def try_series(tree: Tree, bench: Bench, head: str) -> Iterator[Finding]:
     """A patch that fails is left out, and the rest of the series is tried without it."""
     texts = [series.Patch(path).raw for path in tree.series]
     patches = [parse(text) for text in texts]

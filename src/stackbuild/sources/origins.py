@@ -52,6 +52,7 @@ class Origins:
         self._events = events
         self._remotes = Remotes(folder, network)
         self._folders: dict[str, str] = {}
+        self._learnt: dict[Source, str] = {}
 
     def repository(self, part: Part) -> Repository:
         return Repository(self._folder / part.cache, bare=True)
@@ -73,11 +74,21 @@ class Origins:
         if fixed := self._fixed_identity(pin):
             return fixed
         fetched = records.load(self._record(pin, None), Fetched)
-        return fetched.identity if fetched else None
+        return fetched.identity if fetched else self._learnt.get(pin)
+
+    def learn(self, pin: Source, *, remember: bool) -> None:
+        """Give a tag or branch an identity without downloading it."""
+        self._learnt[pin] = self.current_commit(pin)
+        if remember:
+            records.save(self._record(pin, None), Fetched(self._learnt[pin], parts=()))
 
     def kept(self, pin: Source) -> Fetched | None:
         fetched = records.load(self._record(pin, self._fixed_identity(pin)), Fetched)
-        whole = fetched and all(self.repository(part).exists() for part in fetched.parts)
+        whole = (
+            fetched
+            and fetched.parts
+            and all(self.repository(part).exists() for part in fetched.parts)
+        )
         return fetched if whole else None
 
     def fetch(self, pin: Source, refresh: Refresh = "nothing") -> Fetched:

@@ -81,9 +81,8 @@ class Remotes:
 
     def look_up(self, url: str, rev: str) -> str:
         """The commit that `rev` names now, without downloading it where the server lists it."""
-        repository = Repository(self._folder / _cache_name(url), bare=True)
-        with self._locks[_cache_name(url)]:
-            repository.create()
+        # Outside any repository, so that nothing is written and no repository's settings apply.
+        repository = Repository(Path("/"), bare=True)
 
         def ask() -> bytes:
             try:

@@ -10,7 +10,7 @@ from stackbuild.system import files, records
 
 
 class Result(records.Record, frozen=True):
-    """`document` is what the key was made from. `clean` builds began with an empty folder."""
+    """`document` is what the key was made from. `clean` builds reused no other key's objects."""
 
     output: str
     document: dict[str, Any]

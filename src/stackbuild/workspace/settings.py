@@ -30,6 +30,12 @@ class Settings(schema.Strict, frozen=True):
     memory: str | None = None
     keep_going: bool = False
     offline: bool = False
+    cache: str = ""
+    push: bool = False
+    trusted_keys: tuple[str, ...] = ()
+    signing_key: str = ""
+    allow_unsigned: bool = False
+    cluster: str = ""
     cc: str = ""
     cxx: str = ""
     python: str = ""
@@ -41,6 +47,7 @@ class Settings(schema.Strict, frozen=True):
     def __post_init__(self) -> None:
         schema.require(self.jobs is None or self.jobs > 0, "jobs", "must be at least 1")
         schema.require(self.retries >= 0, "retries", "must not be negative")
+        schema.require(self.cache or not self.push, "push", "needs --cache")
         schema.parses(parse_size, "memory", self.memory)
 
 
@@ -67,7 +74,10 @@ def _from_environment() -> Data:
     layer: Data = {}
     for key in Settings.__struct_fields__:
         if value := os.environ.get(variable := f"BABS_{key.upper()}"):
-            layer[key] = pairs(value.split(","), variable) if key in ("use", "vars") else value
+            if key in ("use", "vars"):
+                layer[key] = pairs(value.split(","), variable)
+            else:
+                layer[key] = value.split(",") if key == "trusted_keys" else value
     return layer
 
 
@@ -81,7 +91,12 @@ def _anchored(layer: Mapping[str, Any], base: Path) -> Data:
 
     anchored = {key: value for key, value in layer.items() if value not in (None, "", {})}
     for key, value in anchored.items():
-        if key in ("stack", "prefix", "kfd") or (key in ("cc", "cxx", "python") and "/" in value):
+        is_path = {
+            **dict.fromkeys(("stack", "prefix", "kfd", "signing_key"), True),
+            **dict.fromkeys(("cc", "cxx", "python"), "/" in str(value)),
+            "cache": "://" not in str(value),
+        }
+        if is_path.get(key):
             anchored[key] = absolute(value)
         elif key == "use" and isinstance(value, dict):
             anchored[key] = {name.lower(): absolute(folder) for name, folder in value.items()}
