@@ -1,0 +1,1 @@
+"""Results that travel between workspaces, as signed archives."""
