@@ -305,3 +305,19 @@ def test_a_package_without_code_for_a_chosen_gpu_fails(ground):
     assert "cut.co" in ground.json("audit", "cut.co", code=1)["damaged"]
     (ground.sdk / "k.co").unlink()
     assert ground.json("audit", code=1)["lost"] == {"k.co": ["gfx1100"]}
+
+
+def test_a_build_warns_of_missing_libraries_and_of_another_rocm(ground):
+    diamond.make(ground)
+    run = [
+        "echo 'int gone(void) { return 0; }' > gone.c && cc -shared gone.c -o libgone.so",
+        "echo 'int gone(void), base(void); int main(void) { return gone() + base(); }' > a.c",
+        "cc a.c -L. -lgone -lbase -Wl,-rpath,/opt/rocm/lib",
+        'install -D a.out "$DESTDIR$PREFIX/bin/a"',
+    ]
+    ground.package("a", run=run, depends=["base"])
+    warnings = ground.babs("-b", "a").stderr.splitlines()
+    assert warnings == [
+        "warning: a: bin/a needs libraries that are found nowhere: libgone.so",
+        "warning: a: bin/a uses a ROCm outside the SDK: /opt/rocm/lib",
+    ]

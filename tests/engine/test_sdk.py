@@ -199,3 +199,11 @@ def test_builds_that_share_a_file_can_add_it_at_the_same_time(tmp_path):
 
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(take, range(200)))) == 50
+
+
+def test_gc_keeps_what_a_failed_run_built(chain):
+    chain.change("top", build={"run": ["false"]})
+    write(chain.source("base"), {"file.txt": "hours of work"})
+    chain.babs("-b", code=1)
+    chain.babs("gc")
+    assert chain.actions()["base"] == "restore"

@@ -348,3 +348,12 @@ def test_trees_join_and_part_between_releases(ground):
     assert [path.read_text() for path in ground.source(".parked").glob("b-*/file.txt")] == ["mine"]
     ground.babs("-i", "-b")
     assert (ground.installed("b"), (ground.source("b") / "file.txt").read_text()) == ("b\n", "b\n")
+
+
+def test_history_that_the_user_fetched_stays_visible(ground):
+    ground.package("a")
+    commit(ground.upstream("a"), {"file.txt": "second"}, tag="v1")
+    ground.babs("-i")
+    git(ground.source("a"), "fetch", "--unshallow")
+    ground.babs("-ca")
+    assert git(ground.source("a"), "rev-list", "--count", "HEAD") == "2"

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -59,6 +60,14 @@ def _audit_folder(folder: Path) -> Report:
     loader = Loader(tree.root, tree.folders)
     for name, path in sorted((tree.files | outward).items()):
         _add(report, name, path, tree.root, loader)
+    return report
+
+
+def audit_links(root: Path, binaries: Mapping[str, Path], folders: Iterable[str]) -> Report:
+    """Only what `binaries` link to, with the library folders among `folders`, all below `root`."""
+    report, loader = Report(), Loader(str(root), folders)
+    for name, path in binaries.items():
+        _add_links(report, name, str(path), loader)
     return report
 
 

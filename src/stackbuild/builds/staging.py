@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from stackbuild.audit import coverage, elf
+from stackbuild.audit import coverage, elf, report
 from stackbuild.builds import wheels
 from stackbuild.builds.systems import Setup
 from stackbuild.errors import WorkError
@@ -16,6 +16,11 @@ from stackbuild.store.output import Entry
 from stackbuild.system import files
 from stackbuild.system.toolchain import Interpreter
 from stackbuild.units import some
+
+
+def _is_elf(path: Path) -> bool:
+    with path.open("rb", buffering=0) as stream:
+        return stream.read(4) == b"\x7fELF"
 
 
 class Stage:
@@ -41,15 +46,42 @@ class Stage:
     def _wheels(self) -> list[Path]:
         return sorted(self._folder.wheels.glob("*.whl"))
 
-    def audit(self) -> dict[str, list[str]]:
-        """Fail on run paths into the build, and on missing GPU code. Returns the code found."""
+    def _check_links(self) -> None:
+        binaries = {
+            path: self.root / path
+            for path, status in files.walk(self.root)
+            if stat.S_ISREG(status.st_mode) and _is_elf(self.root / path)
+        }
         builds = str(self._folder.root.parent)
-        for path, status in files.walk(self.root):
-            for run_path in elf.run_paths(self.root / path) if stat.S_ISREG(status.st_mode) else ():
+        for name, path in binaries.items():
+            for run_path in elf.run_paths(path):
                 if files.is_within(os.path.normpath(run_path), builds):
-                    cause = f"{path} has the run path {run_path}, which is not part of the SDK"
+                    cause = f"{name} has the run path {run_path}, which is not part of the SDK"
                     hint = "Link it with a run path that starts with $ORIGIN."
                     raise WorkError("run-path", cause, hint=hint)
+        if not binaries:
+            return
+        roots = (self.root, self._folder.sysroot, self._folder.python)
+        folders = [
+            f"{folder}/{name}"
+            for root in roots
+            for folder, names, _ in os.walk(root)
+            for name in names
+        ]
+        # The walk does not enter the link that `--use` makes.
+        folders += [f"{folder}/lib" for folder in folders if os.path.islink(folder)]
+        found = report.audit_links(self._folder.root, binaries, folders)
+        for problems, text in (
+            (found.unresolved, "needs libraries that are found nowhere"),
+            (found.foreign, "uses a ROCm outside the SDK"),
+        ):
+            if problems:
+                libraries = sorted({library for listed in problems.values() for library in listed})
+                self._warn(f"{some(sorted(problems))} {text}: {some(libraries)}")
+
+    def audit(self) -> dict[str, list[str]]:
+        """Fail on run paths into the build, and on missing GPU code. Returns the code found."""
+        self._check_links()
         gate = self._package.head.gpus
         found = coverage.check_stage(
             self.root, self._package.gpus, gate.kernels if gate else (), gate is not None

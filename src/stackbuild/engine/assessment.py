@@ -88,7 +88,7 @@ class Assessor:
         sources = self.sources(package)
         if sources is None:
             unknown = "its source changed, and has to be fetched or checked out"
-            return Assessment("build", [unknown if self.previous(package) else "not built yet"])
+            return Assessment("build", [unknown if self.previous(package) else "first build"])
         waiting = [name for name in package.depends if name not in self.below]
         if waiting:
             return self._before_dependencies(package, sources, waiting)
@@ -122,7 +122,7 @@ class Assessor:
 
     def _changes(self, package: Package, document: keys.Document) -> list[str]:
         previous = self.previous(package)
-        return keys.differences(previous.document, document) if previous else ["not built yet"]
+        return keys.differences(previous.document, document) if previous else ["first build"]
 
     def _before_dependencies(
         self, package: Package, sources: dict[str, SourceIdentity], waiting: list[str]

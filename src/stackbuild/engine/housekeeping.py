@@ -32,6 +32,10 @@ def roll_back(project: Project, number: int | None) -> int:
 
 
 def collect(project: Project, keep: int) -> Collected:
+    # What a failed run built is in no generation yet, and may have taken hours.
+    waiting = project.store.added_since(
+        max((one.created for one in project.generations.all()), default=0)
+    )
     deleted, in_use = project.generations.collect(keep)
     prefixes = {project.generations.prefix, *project.workspace.prefixes()}
     keys = {
@@ -42,4 +46,4 @@ def collect(project: Project, keep: int) -> Collected:
     }
     # Sysroots keep their own links to these copies.
     files.remove(project.workspace.shared_files)
-    return Collected(deleted, in_use, project.store.keep_only(keys))
+    return Collected(deleted, in_use, project.store.keep_only(keys | waiting))

@@ -68,7 +68,9 @@ def archive_members(path: Path) -> Iterator[Member]:
         if os.pread(stream.fileno(), 4, stream.tell()) == b"\x28\xb5\x2f\xfd":
             data = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
         with tarfile.open(fileobj=data, mode="r|*") as tar:
-            for entry in tar:
+            while entry := tar.next():
+                # The list of members that tarfile keeps would take 100 MB for LLVM.
+                vars(tar)["members"].clear()
                 if entry.issym():
                     yield _link(entry.name, entry.linkname)
                 elif entry.islnk():
@@ -87,11 +89,11 @@ def folder_members(root: Path) -> Iterator[Member]:
                 yield Member(path, _file_mode(status.st_mode), status.st_size, stream)
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    parts = tuple(part for part in name.split("/") if part not in ("", "."))
+def _clean(name: str) -> str:
+    parts = [part for part in name.split("/") if part not in ("", ".")]
     if name.startswith("/") or ".." in parts:
         raise ValueError(f"its member {name!r} leads out of the folder")
-    return parts
+    return "/".join(parts)
 
 
 def _quoted(path: str) -> bytes:
@@ -100,23 +102,23 @@ def _quoted(path: str) -> bytes:
 
 
 def _stream(members: Iterator[Member], sink: IO[bytes], strip_top: bool) -> None:
-    marks: dict[tuple[str, ...], tuple[str, int]] = {}
+    marks: dict[str, tuple[str, int]] = {}
     for mark, member in enumerate(members, 2):
-        parts = _parts(member.path)
-        if not parts or ".git" in map(str.lower, parts):
+        path = _clean(member.path)
+        if not path or ".git" in path.lower().split("/"):
             continue
         if member.content is None:
-            marks[parts] = marks[_parts(member.twin)]
+            marks[path] = marks[_clean(member.twin)]
             continue
         sink.write(b"blob\nmark :%d\ndata %d\n" % (mark, member.size))
         shutil.copyfileobj(member.content, sink)
-        marks[parts] = (member.mode, mark)
-    one_top = len({parts[0] for parts in marks}) == 1 and all(len(parts) > 1 for parts in marks)
-    skipped = int(strip_top and one_top)
+        marks[path] = (member.mode, mark)
+    top = next(iter(marks), "").partition("/")[0] + "/"
+    skipped = len(top) if strip_top and all(path.startswith(top) for path in marks) else 0
     committer = f"committer {git.NAME} <{git.EMAIL}> {git.DATE}"
     sink.write(f"commit refs/heads/main\nmark :1\n{committer}\ndata 7\nSource\n".encode())
-    for parts, (mode, mark) in marks.items():
-        sink.write(b"M %s :%d %s\n" % (mode.encode(), mark, _quoted("/".join(parts[skipped:]))))
+    for path, (mode, mark) in marks.items():
+        sink.write(b"M %s :%d %s\n" % (mode.encode(), mark, _quoted(path[skipped:])))
     sink.write(b"\nget-mark :1\ndone\n")
 
 

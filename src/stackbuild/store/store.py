@@ -73,6 +73,10 @@ class Store:
             else None
         )
 
+    def added_since(self, moment: float) -> set[str]:
+        paths = (self._folder / "results").glob("*.json")
+        return {path.stem for path in paths if path.stat().st_mtime > moment}
+
     def keep_only(self, keys: Iterable[str]) -> int:
         """Delete what the results of `keys` do not need, and return its size."""
         results = {key: result for key in keys if (result := self.result(key))}

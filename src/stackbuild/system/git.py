@@ -170,6 +170,16 @@ class Repository:
     def borrow(self, other: "Repository") -> None:
         """Take the objects of `other` as hard links, so that neither depends on the other."""
         packs = self.git_dir / "objects/pack"
+        cut_off = other._shallow() - self._shallow()
+        if cut_off and any((self.git_dir / "objects").glob("*/*")):
+            # A commit that is here already has its history here too, which must not be hidden.
+            asked = "\n".join(cut_off).encode()
+            answers = self.run("cat-file", "--batch-check", data=asked).splitlines()
+            cut_off = {line.split()[0] for line in answers if line.endswith(" missing")}
+        if cut_off:
+            files.write(
+                self.git_dir / "shallow", "\n".join(sorted(cut_off | self._shallow())) + "\n"
+            )
         # Git looks for the index of a pack, so that comes last.
         for pattern in ("pack-*.pack", "pack-*.idx"):
             for pack in (other.git_dir / "objects/pack").glob(pattern):
@@ -179,6 +189,7 @@ class Repository:
             if not (target := self.git_dir / loose.relative_to(other.git_dir)).exists():
                 target.parent.mkdir(exist_ok=True)
                 files.link_or_copy(loose, target)
-        shallow = [path for repo in (self, other) if (path := repo.git_dir / "shallow").exists()]
-        if commits := sorted({line for path in shallow for line in path.read_text().split()}):
-            files.write(self.git_dir / "shallow", "\n".join(commits) + "\n")
+
+    def _shallow(self) -> set[str]:
+        path = self.git_dir / "shallow"
+        return set(path.read_text().split()) if path.exists() else set()
