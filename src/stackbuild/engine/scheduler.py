@@ -164,8 +164,10 @@ class Scheduler:
         return max(demand.memory_per_job, (self._project.memory - demand.memory) // jobs)
 
     def _handle_posted(self) -> None:
+        # Tokens have to be moved only while builds compete for them.
+        competing = len(self._running) + len(self._waiting) > 1
         try:
-            self._posted.get(timeout=TICK_SECONDS)()
+            self._posted.get(timeout=TICK_SECONDS if competing else _REPORT_SECONDS)()
             while True:
                 self._posted.get_nowait()()
         except queue.Empty:

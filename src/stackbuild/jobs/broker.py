@@ -20,7 +20,7 @@ from pathlib import Path
 
 from stackbuild.jobs.budget import Budget, Demand, Share
 
-TICK_SECONDS = 0.01
+TICK_SECONDS = 0.025
 # Ninja looks for tokens only when it starts and when a job ends, so it is offered them first while
 # it is starting or has just taken one.
 _HUNGRY_SECONDS = 0.5
