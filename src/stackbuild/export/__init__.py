@@ -1,0 +1,1 @@
+"""An SDK as one file: writing it, describing it, and installing it elsewhere."""
