@@ -156,9 +156,10 @@ def test_a_stopped_run_leaves_the_old_sdk_and_no_child(chain, number):
     )
     chain.change("top", build={"run": [wait, *COPY]})
     write(chain.source("base"), {"file.txt": "second"})
-    child = chain.start("-b")
+    child = chain.start("-b", "--offline", "--cache", "http://me:secret@127.0.0.1:9/")
     wait_for(pid.exists)
-    assert f"process {child.pid}" in chain.error("-b")["cause"]
+    busy = chain.error("-b")["cause"]
+    assert f"process {child.pid}" in busy and "secret" not in busy
     assert chain.actions()["base"] == "restore"
     child.send_signal(number)
     child.communicate()

@@ -12,6 +12,7 @@ from stackbuild.engine.costs import Costs, Measured
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
 from stackbuild.errors import as_work_error
+from stackbuild.export import provenance
 from stackbuild.jobs.broker import Lease
 from stackbuild.plan.package import Plan
 from stackbuild.store.output import PREFIX
@@ -95,6 +96,9 @@ class Attempt:
             wheels=product.wheels,
             gpu_code=product.gpu_code,
             clean=product.pure,
+            provenance=provenance.describe(
+                self._job.package, self._project.trees, self._project.stack.root
+            ),
         )
         self._project.store.add(key, result)
         sharing.push(self._project, self._name, key, result)

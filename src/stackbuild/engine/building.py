@@ -52,7 +52,12 @@ class BuildRun:
             self._work(predicted, record)
         ledger.close(predicted)
         for name, (key, result) in ledger.results.items():
-            if ledger.outcomes[name].status != "built":
+            if (
+                project.settings.push
+                and project.cache
+                and ledger.outcomes[name].status != "built"
+                and not project.cache.peek(key)
+            ):
                 sharing.push(project, name, key, result)
 
     def _goes_on(self) -> bool:

@@ -48,18 +48,21 @@ class Costs:
 
     def record(self, name: str, now: Measured, *, clean: bool) -> None:
         """An incremental build, or one that hit the compiler cache, understates a full one."""
-        before = self._history.packages.get(name)
+        before = self.measured(name)
         if before:
             longer = now if clean and now.cpu > before.cpu / 2 else before
             now = Measured(longer.cpu, longer.serial, max(now.peak, before.peak), longer.disk)
         if before or clean:
             self._history.packages[name] = now
 
+    def measured(self, name: str) -> Measured | None:
+        return self._history.packages.get(name)
+
     def save(self) -> None:
         records.save(self._path, self._history)
 
     def disk(self, package: Package) -> int:
-        measured = self._history.packages.get(package.name)
+        measured = self.measured(package.name)
         return max(measured.disk if measured else 0, parse_size(package.body.estimate.disk))
 
     def works(self, packages: Iterable[Package]) -> dict[str, Work]:
@@ -67,7 +70,7 @@ class Costs:
 
     def _work(self, package: Package) -> Work:
         recipe, estimate = package.body.build, package.body.estimate
-        measured = self._history.packages.get(package.name)
+        measured = self.measured(package.name)
         if recipe.memory_per_job:
             per_job = parse_size(recipe.memory_per_job)
         else:

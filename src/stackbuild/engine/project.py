@@ -101,6 +101,7 @@ class Project:
             trusted_keys=settings.trusted_keys,
             signing_key=settings.signing_key,
             allow_unsigned=settings.allow_unsigned,
+            will_push=settings.push or bool(settings.cluster),
         )
 
     @cached_property

@@ -46,18 +46,18 @@ def _through_links(root: str) -> Iterator[tuple[str, os.stat_result]]:
                     pending.append(path + "/")
 
 
-def _contents(folder: str, memory: Path) -> str:
+def contents(folder: str, memory: Path) -> str:
     found = list(_through_links(folder))
     stamp, settled = files.times_stamp(iter(found))
     path = memory / f"{records.digest(folder)}.json"
     if (known := records.load(path, _Known)) and known.stamp == stamp:
         return known.contents
     readable = (name for name, _ in found if os.access(f"{folder}/{name}", os.R_OK))
-    contents = records.digest({ascii(name): files.sha256(f"{folder}/{name}") for name in readable})
+    digest = records.digest({ascii(name): files.sha256(f"{folder}/{name}") for name in readable})
     if settled and memory.parent.is_dir():
         with suppress(OSError):
-            records.save(path, _Known(stamp, contents))
-    return contents
+            records.save(path, _Known(stamp, digest))
+    return digest
 
 
 def output(package: Package, memory: Path) -> Output:
@@ -68,4 +68,4 @@ def output(package: Package, memory: Path) -> Output:
     if not body.home:
         exports = {name: f"{PREFIX}/{home}/{sub}" for name, sub in _SEARCH_PATHS.items()} | exports
     entries = link_entries({home: package.use, **body.links})
-    return Output(entries, exports, home, _contents(package.use, memory))
+    return Output(entries, exports, home, contents(package.use, memory))

@@ -18,6 +18,7 @@ class Result(records.Record, frozen=True):
     wheels: dict[str, str] = {}
     gpu_code: dict[str, list[str]] = {}
     clean: bool = False
+    provenance: dict[str, Any] = {}
 
 
 def blob_names(output: Output) -> set[str]:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,11 @@ from pathlib import Path
 
 from stackbuild.errors import InputError
 from stackbuild.system import files, records
+
+
+def _command_line() -> str:
+    """Without URLs, which may hold credentials."""
+    return shlex.join(re.sub(r"://.*", "://...", word) for word in sys.argv[1:])
 
 
 class Workspace:
@@ -57,7 +63,7 @@ class Workspace:
                 cause = f"the workspace is busy: {who}"
                 raise InputError("busy", cause, place=self.root, hint=hint) from None
             os.ftruncate(holder, 0)
-            os.write(holder, os.fsencode(f"process {os.getpid()}, babs {shlex.join(sys.argv[1:])}"))
+            os.write(holder, os.fsencode(f"process {os.getpid()}, babs {_command_line()}"))
             files.fresh_folder(self.scratch)
             yield
         finally:
