@@ -16,7 +16,17 @@ from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.errors import BabsError, as_work_error
 from stackbuild.workspace.settings import pairs
 
-_MODULES = ("building", "choosing", "planning", "sdk", "demo", "importing", "patches")
+_MODULES = (
+    "building",
+    "choosing",
+    "planning",
+    "sdk",
+    "sharing",
+    "demo",
+    "importing",
+    "nightly",
+    "patches",
+)
 _HELP = """Builds AMD's GPU stack from source.
 
 Options may stand before or after the command. Flags are short forms of commands, and run from left

@@ -27,14 +27,11 @@ class Recorder:
         self._spans: dict[str, list[Span]] = defaultdict(list)
         self._outcomes: dict[str, Outcome] = {}
         self._warnings: list[str] = []
-        self._listening = True
 
     def _now(self) -> float:
         return round(time.monotonic() - self._started, 3)
 
     def __call__(self, event: Event) -> None:
-        if not self._listening:
-            return
         match event:
             case Remaining():
                 self._meter.measure(self._now())
@@ -54,8 +51,7 @@ class Recorder:
             self._open[package] = phase, now
 
     def finish(self, plan: Plan, results: Results | None = None) -> Timeline:
-        """Stop listening. `results` are the ledger's, and tell which GPU code was made."""
-        self._listening = False
+        """`results` are the ledger's, and tell which GPU code was made."""
         for package in list(self._open):
             self._enter(package, "")
         self._meter.measure(self._now(), last=True)
@@ -84,6 +80,7 @@ class Recorder:
             gpus=package.gpus if package.needs_gpus else None,
             stand_in=package.verdict.stand_in,
             output=result.output if result else "",
+            clean=bool(result and result.clean),
             gpu_code=result.gpu_code if result else {},
         )
 

@@ -16,6 +16,10 @@ class Span(Struct, frozen=True, array_like=True):
     start: float
     end: float
 
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
 
 class Sample(Struct, frozen=True, array_like=True):
     """The busy processors on average, and the most memory in use, since the sample before."""
@@ -29,7 +33,8 @@ class Track(Struct, frozen=True):
     """One package in a run.
 
     `gpus` are those it is built for, and None if it does not depend on the choice. `gpu_code` lists
-    the processors that each of its files was found to hold code for.
+    the processors that each of its files was found to hold code for. A `clean` build began with
+    an empty folder.
     """
 
     outcome: Outcome
@@ -38,7 +43,12 @@ class Track(Struct, frozen=True):
     gpus: tuple[str, ...] | None = None
     stand_in: bool = False
     output: str = ""
+    clean: bool = False
     gpu_code: dict[str, list[str]] = {}
+
+    @property
+    def build_start(self) -> float:
+        return next((one.start for one in self.spans if one.phase != FETCH), 0.0)
 
 
 class Timeline(records.Record, frozen=True):
@@ -62,8 +72,8 @@ class Timeline(records.Record, frozen=True):
         """
         chains: dict[str, tuple[float, list[str]]] = {}
         for name, track in self.packages.items():
-            fetching = sum(one.end - one.start for one in track.spans if one.phase == FETCH)
-            building = sum(one.end - one.start for one in track.spans if one.phase != FETCH)
+            fetching = sum(one.seconds for one in track.spans if one.phase == FETCH)
+            building = sum(one.seconds for one in track.spans if one.phase != FETCH)
             below = (chains[other] for other in track.depends if other in chains)
             seconds, chain = max([(fetching, []), *below])
             chains[name] = seconds + building, [*chain, name] if track.spans else chain

@@ -1,0 +1,1 @@
+"""An unattended run of everything, compared with the one before."""

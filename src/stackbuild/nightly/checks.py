@@ -1,0 +1,120 @@
+"""Runs the engine's patch checks, audit and smoke tests, and words their results as checks."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from stackbuild.audit.report import audit_path
+from stackbuild.builds.log import first_error
+from stackbuild.engine import proof
+from stackbuild.engine.project import Project
+from stackbuild.events import Outcome
+from stackbuild.nightly.gpusets import GpuSet
+from stackbuild.nightly.result import Check, Stage, Status
+from stackbuild.patches import collection
+from stackbuild.patches.check import check
+from stackbuild.patches.verify import verify
+from stackbuild.plan.catalog import Catalog
+from stackbuild.store.store import Result
+from stackbuild.units import some
+
+Results = Mapping[str, tuple[str, Result]]
+
+_OF_OUTCOME: dict[str, Status] = {"failed": "failed", "blocked": "skipped", "skipped": "skipped"}
+_MOST_LINES = 30
+
+
+def of_outcome(stage: Stage, name: str, outcome: Outcome, gpu_set: str = "") -> Check:
+    status = _OF_OUTCOME.get(outcome.status, "passed")
+    detail = outcome.reason if status == "failed" else f"{outcome.status}: {outcome.reason}"
+    rest = (outcome.seconds, outcome.code, outcome.hint, outcome.log)
+    return Check(stage, name, status, detail, gpu_set, *rest)
+
+
+def listing(headline: str, lines: list[str]) -> str:
+    more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
+    return "\n".join([headline, *lines[:_MOST_LINES], *more])
+
+
+def series(project: Project, packages: Collection[str]) -> Iterator[Check]:
+    """Whether the patches of `packages` apply to what was fetched."""
+    if not packages:
+        return
+    release = collection.Collection.of(project.catalog)
+    found = verify(release, list(packages), project.trees.origins, project.workspace.scratch)
+    for name in dict.fromkeys(one.project for one in found):
+        own = [one for one in found if one.project == name]
+        lines = [
+            ": ".join(filter(None, (one.patch, one.status, one.detail)))
+            for one in own
+            if one.status != "clean"
+        ]
+        if lines:
+            detail = listing(f"{len(lines)} of {len(own)} patches do not apply as they are", lines)
+            hint = f"`babs patches verify {name.partition('.')[0]}` tries them again."
+            yield Check("patches", name, "failed", detail, code="patch", hint=hint)
+        else:
+            yield Check("patches", name, "passed", f"{len(own)} of {len(own)} patches apply")
+
+
+def succession(project: Project) -> Iterator[Check]:
+    """Whether every patch of the previous release is accounted for in this one."""
+    release = project.catalog.release
+    if not release.previous:
+        return
+    old = Catalog(project.stack, project.stack.releases.load(release.previous))
+    before, after = map(collection.Collection.of, (old, project.catalog))
+    rows = check(before, after, project.trees.origins).patches
+    name = f"none lost since {release.previous}"
+    if lost := [f"{row.project}/{row.patch}" for row in rows if row.status == "lost"]:
+        detail = listing(f"{len(lost)} of {len(rows)} patches are lost", lost)
+        hint = f"`babs patches check {release.previous} {release.name}` says more."
+        yield Check("patches", name, "failed", detail, code="patch-lost", hint=hint)
+    else:
+        yield Check("patches", name, "passed", f"{len(rows)} of {len(rows)} are accounted for")
+
+
+def audit(gpu_set: GpuSet) -> Iterator[Check]:
+    project, started = gpu_set.project, time.monotonic()
+    if not (generation := project.generations.current()):
+        yield Check("audit", "the SDK", "skipped", "nothing is installed", gpu_set.name)
+        return
+    found = audit_path(project.generations.path(generation.number))
+    lost = proof.lost_code(project, generation, found.files)
+    for heading, problems in (("unresolved", found.unresolved), ("outside ROCm", found.foreign)):
+        for path, items in list(problems.items())[:_MOST_LINES]:
+            project.events.warn(f"{heading}: {path}: {some(items)}")
+    lines = [f"{path}: {damage}" for path, damage in found.damaged.items()]
+    lines += [f"{path}: lost its code for {', '.join(gpus)}" for path, gpus in lost.items()]
+    seconds = round(time.monotonic() - started, 2)
+    if lines:
+        detail = listing("GPU code in the SDK is damaged or missing", lines)
+        yield Check("audit", "the SDK", "failed", detail, gpu_set.name, seconds, "audit")
+    else:
+        detail = f"files with GPU code: {len(found.files)}"
+        yield Check("audit", "the SDK", "passed", detail, gpu_set.name, seconds)
+
+
+def smoke_tests(gpu_set: GpuSet, results: Results) -> Iterator[Check]:
+    """Only of what this run installed: an older build that is still in the SDK proves nothing."""
+    generation = gpu_set.project.generations.current()
+    installed = generation.contents.packages if generation else {}
+    for name, package in gpu_set.plan.packages.items():
+        titles = _distinct([f"{name}: {test.name}" for test in package.body.tests])
+        if not (name in results and name in installed and installed[name].key == results[name][0]):
+            why = "this run did not install the package"
+            yield from (Check("test", title, "skipped", why, gpu_set.name) for title in titles)
+        elif titles:
+            trials = proof.smoke_tests(gpu_set.project, [name])
+            for title, trial in zip(titles, trials, strict=True):
+                status: Status = "skipped" if trial.status == "not run" else trial.status
+                failed = status == "failed"
+                excerpt = f"\n{first_error(Path(trial.log), 0)}" if failed else ""
+                rest = (gpu_set.name, trial.seconds, "test" if failed else "")
+                yield Check("test", title, status, trial.reason + excerpt, *rest, log=trial.log)
+
+
+def _distinct(titles: list[str]) -> list[str]:
+    counts = Counter(titles)
+    return [one if counts[one] == 1 else f"{one} ({at})" for at, one in enumerate(titles, 1)]
