@@ -1,0 +1,304 @@
+"""A repository in `src_projects`, laid out as rocm_sdk_builder lays it out.
+
+That means the whole history, a remote called `upstream` and git's own submodules, so that either
+tool can use what the other made.
+"""
+
+import posixpath
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import structs
+
+from stackbuild.errors import WorkError
+from stackbuild.events import Events
+from stackbuild.sdkbuilder.catalog import Origin
+from stackbuild.sources import series, snapshot
+from stackbuild.sources.network import Network, PassingError, is_remote
+from stackbuild.sources.remotes import Part, is_commit
+from stackbuild.sources.worktree import Position, State, WorkTree
+from stackbuild.system import files
+from stackbuild.system.git import EMAIL, SUBMODULE_MODE, GitError, Repository
+
+
+def _submodules(repository: Repository, commit: str) -> dict[str, str]:
+    """The commit that `commit` wants for each of its submodules."""
+    if not (repository.path / ".gitmodules").exists():
+        return {}
+    entries = repository.entries(commit).items()
+    return {path: entry.split()[2] for path, entry in entries if entry.startswith(SUBMODULE_MODE)}
+
+
+class Clone:
+    def __init__(self, origin: Origin, network: Network, events: Events) -> None:
+        self.origin = origin
+        self.path = origin.folder
+        self.worktree = WorkTree(self.path)
+        self._network = network
+        self._events = events
+        self._found: State | None = None
+        self._pin: str | None = None
+
+    @cached_property
+    def patches(self) -> list[series.Patch]:
+        return [series.Patch(path) for path in self.origin.series]
+
+    def exists(self) -> bool:
+        """False also for the empty repository that a failed fetch of the other tool leaves."""
+        top = self.worktree.repository()
+        return top.exists() and bool(self.worktree.state() or top.resolve("HEAD^{commit}"))
+
+    def is_plain_folder(self) -> bool:
+        """Whether the sources are there without being a repository of ours to manage."""
+        if not self.origin.url:
+            return True
+        holds_files = self.path.is_dir() and any(self.path.iterdir())
+        return holds_files and not self.worktree.repository().exists()
+
+    def _resolve(self, top: Repository) -> str | None:
+        rev = self.origin.rev
+        names = [] if is_commit(rev) else [f"refs/tags/{rev}", f"refs/remotes/upstream/{rev}"]
+        commits = (top.resolve(f"{name}^{{commit}}") for name in (*names, rev))
+        return next(filter(None, commits), None)
+
+    def pin(self) -> str | None:
+        """The commit that the recipe's revision names, as of the last fetch."""
+        self._pin = self._pin or self._resolve(self.worktree.repository())
+        return self._pin
+
+    def state(self) -> State:
+        """What was checked out, which for a clone of the other tool has to be worked out."""
+        if recorded := self.worktree.state():
+            top = recorded.positions[""]
+            pin, head = top.part.commit, self.worktree.repository().git_dir / "HEAD"
+            # Git or the other tool has gone back to the bare pin, which is no edit to keep.
+            if top.head != pin and not recorded.moving and head.read_text().strip() == pin:
+                return self._state(pin, pin, [])
+            return recorded
+        self._found = self._found or self._examine()
+        return self._found
+
+    def adopt(self) -> None:
+        if not self.exists() or self.worktree.state():
+            return
+        self.worktree.record(state := self.state())
+        top = self.worktree.repository()
+        if top.run("rev-list", "--count", f"HEAD..{state.positions[''].head}") != "0":
+            self._events.warn(
+                f"{self.path} does not hold {self.origin.rev} with the recipe's patches, and is "
+                f"built as it is; `babs -ca {self.origin.names[0]}` saves it and goes there"
+            )
+
+    def _examine(self) -> State:
+        """A clone that holds anything of the user's counts as current, with that as its edits."""
+        top = self.worktree.repository()
+        head, pin = top.run("rev-parse", "HEAD"), self.pin()
+        if pin is None:
+            return self._state(head, head, self.patches)
+        # `git am` made other commits than we would, of the same trees.
+        listed = top.run("log", "--first-parent", "--format=%T %H", f"{pin}..HEAD").splitlines()
+        own = dict(line.split() for line in listed)
+        tree, tip = top.run("rev-parse", "HEAD^{tree}"), pin
+        for count, patch in enumerate(self.patches):
+            if top.run("rev-parse", f"{tip}^{{tree}}") == tree:
+                return self._state(pin, tip, self.patches[:count])
+            try:
+                tip = self._patched(top, tip, [patch])
+            except WorkError:
+                break
+            tip = own.get(top.run("rev-parse", f"{tip}^{{tree}}"), tip)
+        return self._state(pin, tip, self.patches)
+
+    def _patched(self, top: Repository, pin: str, patches: list[series.Patch]) -> str:
+        return series.apply(patches, [Part("", self.origin.url, "", pin)], lambda _: top)[""]
+
+    def _state(self, pin: str, head: str, patches: list[series.Patch]) -> State:
+        top = Position(Part("", self.origin.url, "", pin), head)
+        return State(pin, True, series.digest(patches), {"": top, **dict(self._inner("", head))})
+
+    def _inner(self, path: str, commit: str) -> Iterator[tuple[str, Position]]:
+        for name, wanted in _submodules(self.worktree.repository(path), commit).items():
+            inner = self.worktree.repository(full := posixpath.join(path, name))
+            if inner.exists() and (
+                head := inner.resolve(f"{wanted}^{{commit}}") or inner.resolve("HEAD")
+            ):
+                yield full, Position(Part(full, "", "", head), head)
+                yield from self._inner(full, head)
+
+    def record_submodules(self) -> None:
+        """Complete a state that names the top repository alone."""
+        state = self.state()
+        inner = dict(self._inner("", state.positions[""].head))
+        self.worktree.record(structs.replace(state, positions=state.positions | inner))
+
+    def applied(self) -> list[series.Patch]:
+        """The patches that the clone holds, as far as they can be told."""
+        digest = self.state().series
+        beginnings = (self.patches[:count] for count in range(len(self.patches)))
+        return next((one for one in beginnings if series.digest(one) == digest), self.patches)
+
+    def is_current(self) -> bool:
+        state = self.state()
+        wanted = (self.pin(), series.digest(self.patches))
+        return not state.moving and (state.identity, state.series) == wanted
+
+    def _download(self, top: Repository, what: str, *args: str) -> None:
+        url = self.origin.url
+        # Git refuses local submodules by default; a local repository may well have them.
+        options = [] if is_remote(url) else ["-c", "protocol.file.allow=always"]
+
+        def attempt() -> None:
+            try:
+                top.raw(*options, *args, network=True)
+            except GitError as error:
+                said = [line for line in error.cause.splitlines() if line.startswith("fatal: ")]
+                cause = f"cannot fetch {what}: {(said or [error.cause])[0].removeprefix('fatal: ')}"
+                hint = "Check the recipe's URL and revision, and the network."
+                raise PassingError("fetch", cause, place=url, hint=hint) from error
+
+        self._network.attempt(f"{what} of {url}", attempt, remote=is_remote(url))
+
+    def fetch(self, top: Repository | None = None) -> str:
+        """Fetch all branches and tags, and return the pin."""
+        top, rev = top or self.worktree.repository(), self.origin.rev
+        fetch = ("fetch", "--quiet", "--force", "--no-recurse-submodules")
+        branches = "+refs/heads/*:refs/remotes/upstream/*"
+        self._download(top, "the history", *fetch, "--tags", "--", self.origin.url, branches)
+        if is_commit(rev) and not self._resolve(top):
+            self._download(top, rev, *fetch, "--", self.origin.url, rev)
+        self._pin = self._resolve(top)
+        if self._pin:
+            return self._pin
+        hint = "Check BINFO_APP_UPSTREAM_REPO_VERSION_TAG."
+        raise WorkError("fetch", f"has no revision {rev}", place=self.origin.url, hint=hint)
+
+    def fetch_submodules(self) -> None:
+        for path in filter(None, self.state().positions):
+            if (inner := self.worktree.repository(path)).exists():
+                self._download(inner, path, "fetch", "--quiet", "--force", "--tags")
+
+    def create(self, *, patched: bool) -> None:
+        """Fetch beside the clone's place, so that a failure leaves nothing there to build from."""
+        if not self.worktree.repository().exists():
+            draft = Repository(files.fresh_folder(self.path.with_name(f".new-{self.path.name}")))
+            try:
+                draft.create()
+                draft.run("remote", "add", "--", "upstream", self.origin.url)
+                pin = self.fetch(draft)
+                draft.path.rename(self.path)
+            finally:
+                files.remove(draft.path)
+        else:
+            pin = self.fetch()
+        try:
+            self._move(pin, self.patches if patched else [], None, carry=False, sweep=False)
+        except WorkError as error:
+            # Whoever repairs the patch needs the source.
+            if error.code == "patch":
+                self._move(pin, [], None, carry=False, sweep=False)
+            raise
+
+    def move(self, *, patched: bool, carry: bool, sweep: bool = False) -> None:
+        """Go to the pin, saving local work first. `sweep` also clears out untracked files."""
+        pin = self.pin() or self.fetch()
+        self._move(pin, self.patches if patched else [], self.state(), carry=carry, sweep=sweep)
+
+    def _move(
+        self, pin: str, patches: list[series.Patch], old: State | None, *, carry: bool, sweep: bool
+    ) -> None:
+        top = self.worktree.repository()
+        head = self._patched(top, pin, patches)
+        bases = {path: one.head for path, one in old.positions.items()} if old else {}
+        carry = carry and not (old and old.moving)
+        live = dict(self._inner("", "HEAD")) if old and top.resolve("HEAD") else {}
+        with ExitStack() as stack:
+            found = {
+                path: stack.enter_context(snapshot.take(repository))
+                for path in {"": None, **bases, **live}
+                if (repository := self.worktree.repository(path)).exists()
+            }
+            found[""].include_files_in_the_way(head)
+            tree = self._carried(found[""], bases[""], head) if carry else head
+            if old or top.entries(found[""].tree):
+                self._save(found, bases, carry=carry)
+            unfinished = State(pin, True, "", {"": Position(Part("", "", "", pin), head)}, True)
+            self.worktree.record(structs.replace(old, moving=True) if old else unfinished)
+            if carry:
+                found[""].replace(tree, head)
+                top.run("reset", "--quiet")
+            else:
+                top.run("read-tree", "--reset", "-u", head)
+                top.run("update-ref", "--no-deref", "-m", "babs", "HEAD", head)
+                # What a failed `git am` of the other tool leaves would block the next one.
+                if (top.git_dir / "rebase-apply/applying").exists():
+                    files.remove(top.git_dir / "rebase-apply")
+        self._update_submodules(bases.get(""), head, carry=carry)
+        if sweep:
+            self._sweep([path for path in found if self.worktree.repository(path).exists()])
+        self.worktree.record(self._state(pin, head, patches))
+
+    def _carried(self, found: snapshot.Snapshot, base: str, head: str) -> str:
+        try:
+            return found.carried(base, head)
+        except GitError as error:
+            raise WorkError(
+                "edit-conflict",
+                f"the pin or the patches changed, and local edits do not carry over: {error.cause}",
+                place=self.path,
+                hint=f"Nothing was changed. `babs -ca {self.origin.names[0]}` saves the edits "
+                "under a git ref, and checks out the new source.",
+            ) from error
+
+    def _save(
+        self, found: dict[str, snapshot.Snapshot], bases: dict[str, str], *, carry: bool
+    ) -> None:
+        for path, files_now in found.items():
+            if saved := files_now.save(bases.get(path)):
+                what = "edits were carried over; the earlier state is" if carry else "work was"
+                self._events.say(f"{self.path / path}: local {what} {saved}")
+            else:
+                self._keep_head(files_now.repository)
+
+    def _keep_head(self, repository: Repository) -> None:
+        """The base of a clone that the other tool made may hold commits that nothing else names."""
+        if not (head := repository.resolve("HEAD^{commit}")):
+            return
+        ours = repository.run("log", "-1", "--format=%ce", head) == EMAIL
+        if not ours and not repository.run("for-each-ref", "--count=1", f"--contains={head}"):
+            repository.run("update-ref", ref := f"{snapshot.SAVED_REFS}/{head[:12]}", head)
+            self._events.say(f"{repository.path}: the earlier commits are kept as {ref}")
+
+    def _update_submodules(self, base: str | None, head: str, *, carry: bool) -> None:
+        top = self.worktree.repository()
+        wanted = _submodules(top, head)
+        before = _submodules(top, base) if base else {}
+        paths = [path for path in wanted if not carry or before.get(path) != wanted[path]]
+        if not paths:
+            return
+        # Relative URLs start from the remote `origin`, which these clones lack.
+        relative = ("-c", f"remote.origin.url={self.origin.url}", "submodule", "--quiet")
+        top.run(*relative, "init")
+        if base and ".gitmodules" in top.changes(base, head):
+            top.run(*relative, "sync")
+        update = ["submodule", "--quiet", "update", "--init", "--recursive", "--checkout"]
+        update += [] if carry else ["--force"]
+        try:
+            top.run("-c", "protocol.allow=never", *update, "--no-fetch", "--", *paths)
+        except GitError:
+            self._download(top, "the submodules", *update, "--", *paths)
+
+    def _sweep(self, paths: list[str]) -> None:
+        """Move aside what git does not track, since the saved work lacks the ignored files."""
+        aside = self.path.parent / ".parked" / f"{self.path.name}-{time.time_ns()}"
+        for path in paths:
+            repository = self.worktree.repository(path)
+            listed = repository.run("ls-files", "-z", "--others", "--directory")
+            for name in filter(None, listed.split("\0")):
+                if not (target := aside / path / name).exists():
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    Path(repository.path, name).rename(target)
+        if aside.exists():
+            self._events.say(f"{self.path}: untracked and ignored files moved to {aside}")

@@ -1,0 +1,56 @@
+"""`-up`: pulls the checkout, and resets the recipes whose file or patches the pull changed."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from stackbuild.engine.update import fast_forward
+from stackbuild.errors import InputError, WorkError
+from stackbuild.sdkbuilder.checkout import Checkout
+from stackbuild.sdkbuilder.recipe import Recipe
+from stackbuild.sdkbuilder.stamps import Stamps
+from stackbuild.system import records
+
+
+def _marks(checkout: Checkout) -> dict[Recipe, str]:
+    marks = {}
+    for recipe in checkout.catalog.recipes:
+        origin = checkout.catalog.origin(recipe)
+        patches = [patch.effect(lambda _: True) for patch in checkout.sources.clone(origin).patches]
+        marks[recipe] = records.digest((recipe.code, origin.rev, patches))
+    return marks
+
+
+def _switch(root: Path, branch: str) -> None:
+    """It is the user's repository, so their git settings apply."""
+    import git
+
+    try:
+        repository = git.Repo(root, search_parent_directories=True)
+        repository.git.fetch("--all")
+        repository.git.switch("--", branch)
+    except git.GitError as error:
+        said = str(getattr(error, "stderr", error)).strip().removeprefix("stderr: ").strip("'")
+        hint = "Nothing was changed. `git branch -r` lists the branches."
+        raise WorkError(
+            "update", f"cannot go to {branch}: {said}", place=root, hint=hint
+        ) from error
+
+
+def pull(before: Checkout, branch: str) -> tuple[list[str], Checkout, list[Recipe]]:
+    """The new commits, the checkout as it is now, and the changed recipes that are in use."""
+    old: dict[Path, str] = {}
+    # The pull may be what repairs a broken recipe.
+    with suppress(InputError):
+        before.adopt()
+        old = {recipe.path: mark for recipe, mark in _marks(before).items()}
+    if branch:
+        _switch(before.root, branch)
+    commits = fast_forward(before.root)
+    after = Checkout(before.project, everything=True)
+    changed = [
+        recipe
+        for recipe, mark in _marks(after).items()
+        if old.get(recipe.path, mark) != mark
+        and (Stamps(recipe).started() or after.sources.clone(after.catalog.origin(recipe)).exists())
+    ]
+    return commits, after, changed
