@@ -4,7 +4,7 @@ import signal
 
 import junitparser
 import pytest
-from audit.containers import code_object
+from audit.containers import bundle_for, code_object
 
 from playground import COPY, commit, git, wait_for, write
 
@@ -190,6 +190,12 @@ def test_a_good_night_passes_and_prints_its_result(ground):
     assert (printed["status"], printed["changes"]) == ("passed", None)
     assert "nothing is compared" in printed["warnings"][0]
     assert ground.installed("one") == "one\n"
+
+
+def test_damaged_gpu_code_fails_the_audit(ground):
+    ground.package("one", {"cut.co": bundle_for("gfx1030")[:-30]})
+    found = checks(nightly(ground, code=1), "audit")["the SDK"]
+    assert found["status"] == "failed" and "share/one/cut.co" in found["detail"]
 
 
 def test_an_sdk_that_cannot_be_assembled_is_a_failure(ground):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from stackbuild.audit.targets import covers
 from stackbuild.report.timeline import Timeline, Track
-from stackbuild.units import format_duration, format_size
+from stackbuild.units import format_size
 
 _TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 _MOST_TICKS = 8
@@ -28,12 +28,12 @@ class Row(Struct, frozen=True):
 
 
 class Curve(Struct, frozen=True):
-    """`points` outline an area in a square of 100. `budget` is the height of the budget's line."""
+    """`points` outline an area in a square of 100. `level` is the height of a labelled line."""
 
     name: str
     points: str
-    budget: float
-    budget_text: str
+    level: float
+    level_text: str
     summary: str
 
 
@@ -85,32 +85,35 @@ class Chart:
             one.processors * (one.end - start) for one, start in zip(samples, starts, strict=False)
         )
         memory = [one.memory for one in samples]
+        peak, budget = max(memory), timeline.memory
+        # Against a budget far above it, the curve would be a flat line.
+        level = budget if peak * 4 > budget else peak
         return [
             self._curve(
                 "CPU",
                 [one.processors for one in samples],
                 (timeline.jobs, f"{timeline.jobs} {'job' if timeline.jobs == 1 else 'jobs'}"),
-                f"{used / samples[-1].end:.1f} cores on average, {format_duration(used)} in all",
+                f"{used / samples[-1].end:.1f} cores on average",
             ),
             self._curve(
                 "Memory",
                 memory,
-                (timeline.memory, format_size(timeline.memory)),
-                f"{format_size(max(memory))} at most",
+                (level, format_size(level)),
+                f"peak {format_size(peak)} of {format_size(budget)}",
             ),
         ]
 
     def _curve(
-        self, name: str, values: Sequence[float], budget: tuple[int, str], summary: str
+        self, name: str, values: Sequence[float], level: tuple[int, str], summary: str
     ) -> Curve:
-        top = max(*values, budget[0], 1) * 1.3
+        top = max(*values, level[0], 1) * 1.1
         points, left = ["0,100"], 0.0
         for sample, value in zip(self.timeline.samples, values, strict=True):
             right, y = self._percent(sample.end), round(100 - 100 * value / top, 1)
             points += [f"{left},{y}", f"{right},{y}"]
             left = right
         outline = " ".join([*points, f"{left},100"])
-        return Curve(name, outline, round(100 * budget[0] / top, 1), budget[1], summary)
+        return Curve(name, outline, round(100 * level[0] / top, 1), level[1], summary)
 
     def gpu_table(self) -> dict[str, list[Cell]]:
         """For each package that has to do with GPUs, a cell for each chosen one."""
