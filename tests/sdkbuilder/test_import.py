@@ -1,6 +1,8 @@
 """`babs import`, and the stack that it writes."""
 
 import os
+import random
+import subprocess
 
 import pytest
 import yaml
@@ -118,6 +120,18 @@ def test_the_names_of_rocm_612_get_a_shallow_graph(co):
     assert "caliper" in below("timemory") and "pytorch" in below("vllm")
     assert "rocBLAS" not in below("rocFFT")
     assert len(co.json("-C", co.root / "native", "plan")["packages"]) == 92
+
+
+def test_a_quoted_build_entry_gives_the_words_that_splitting_gives(tmp_path):
+    chance = random.Random(6)
+    entries = ["".join(chance.choices("ab ;&|$'\"\\(){},~#=<>`!", k=12)) for _ in range(200)]
+    split = 'for entry; do printf "[%s]" $entry; echo; done'
+    quoted = "".join(f'printf "[%s]" {commands.shell_text(one, BUILD)}; echo\n' for one in entries)
+    ours, theirs = (
+        subprocess.check_output(["bash", "-c", code, "bash", *entries], cwd=tmp_path)
+        for code in (quoted, split)
+    )
+    assert ours == theirs
 
 
 def test_the_relations_name_only_projects_that_they_describe():

@@ -63,8 +63,11 @@ _RETIRED = {
     ("-g", "--generate_repo_list"): "`babs list --json` gives each repository and revision.",
     ("-s", "--sync"): "`babs -f -ca` fetches, checks out and patches.",
 }
-_NATIVE_COMMANDS = ("gc", "generations", "gpus", "graph", "lock", "rollback", "shell", "test")
-_NATIVE_OPTIONS = ("release", "use", "vars", "memory")
+_NATIVE_COMMANDS = (
+    *("export", "gc", "generations", "gpus", "graph", "install", "keygen"),
+    *("lock", "nightly", "report", "rollback", "shell", "test"),
+)
+_NATIVE_OPTIONS = ("release", "use", "vars", "memory", "cache", "push", "cluster")
 _IMPORT = "`babs import . --output DIR` makes a native stack, where it works."
 
 
@@ -95,11 +98,7 @@ for _name in _NATIVE_COMMANDS:
 def _open(
     run: Invocation, project: Project, targets: Sequence[str] | None, *, everything: bool = False
 ) -> Checkout:
-    given = [
-        name.removesuffix("s") if name == "vars" else name
-        for name in _NATIVE_OPTIONS
-        if run.flags[name]
-    ]
+    given = [name.replace("vars", "var") for name in _NATIVE_OPTIONS if run.flags[name]]
     checkout = Checkout(project, targets or (), everything=everything)
     if "release" in given and run.flags["release"] == checkout.catalog.release:
         given.remove("release")
