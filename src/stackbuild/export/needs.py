@@ -1,0 +1,93 @@
+"""What an exported SDK needs from the machine that it is installed on."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from stackbuild.audit.elf import Elf, read_elf
+from stackbuild.audit.loader import Loader
+from stackbuild.audit.span import Damage, open_span
+from stackbuild.audit.tree import list_tree
+from stackbuild.errors import WorkError
+from stackbuild.export.record import Export
+from stackbuild.system.toolchain import Interpreter
+from stackbuild.units import some
+
+Version = tuple[int, ...]
+_SYMBOL_VERSION = re.compile(rb"(?<=\0)GLIBC_(\d+(?:\.\d+)+|ABI_DT_RELR)(?=\0)")
+_PACKED_RELOCATIONS = (2, 36)  # The first glibc that has GLIBC_ABI_DT_RELR.
+
+
+def dotted(version: Version) -> str:
+    return ".".join(map(str, version))
+
+
+def _binaries(paths: Iterable[str]) -> Iterator[tuple[str, Elf]]:
+    for path in paths:
+        with suppress(Damage), open_span(path) as span:
+            if elf := read_elf(span):
+                yield path, elf
+
+
+def glibc_needed(paths: Iterable[str]) -> Version:
+    """The newest symbol version that the files ask for, which is often older than the builder's."""
+    names: set[bytes] = set()
+    for _, elf in _binaries(paths):
+        # Test data may be damaged on purpose; `babs audit` is the place that reports it.
+        with suppress(Damage):
+            for _, strings in elf.sections(b".dynstr"):
+                names.update(_SYMBOL_VERSION.findall(strings.read(0, strings.size, ".dynstr")))
+    versions = [
+        tuple(map(int, name.split(b"."))) if name[:1].isdigit() else _PACKED_RELOCATIONS
+        for name in names
+    ]
+    return max(versions, default=())
+
+
+def _host_glibc() -> Version:
+    try:
+        text = os.confstr("CS_GNU_LIBC_VERSION") or ""
+    except (ValueError, OSError):
+        return ()
+    return tuple(map(int, re.findall(r"\d+", text)[:3]))
+
+
+def check_host(export: Export, interpreter: Interpreter) -> None:
+    if (machine := os.uname().machine) != export.machine:
+        cause = f"the SDK is for {export.machine}, and this host is {machine}"
+        raise WorkError("machine", cause, hint="Build it on this kind of machine.")
+    if (glibc := _host_glibc()) < export.glibc:
+        cause = f"the SDK needs glibc {dotted(export.glibc)}, and this host has "
+        hint = "Install it on a newer system, or build it on one as old as this."
+        raise WorkError("glibc", cause + (dotted(glibc) or "none"), hint=hint)
+    python = export.contents.python
+    hint = f"Install Python {python.version}, and name it: BABS_PYTHON=python{python.version}"
+    if interpreter.version != python.version:
+        cause = f"the SDK needs Python {python.version}, and this is {interpreter.version}"
+        raise WorkError("python", cause, place=interpreter.path, hint=hint)
+    uses_python = any(one.result.document.get("python") for one in export.packages.values())
+    if uses_python and interpreter.abi != python.abi:
+        cause = f"the SDK needs the Python ABI {python.abi}, and this is {interpreter.abi}"
+        raise WorkError("python", cause, place=interpreter.path, hint=hint)
+
+
+def check_place(export: Export, prefix: Path) -> None:
+    fixed = {name: one.fixed_prefix for name, one in export.packages.items() if one.fixed_prefix}
+    if misplaced := [name for name, path in fixed.items() if path != str(prefix)]:
+        path = fixed[misplaced[0]]
+        cause = f"not relocatable, and built for {path}: {some(misplaced)}"
+        hint = f"Install with --prefix {path}, or build with --prefix {prefix} and export again."
+        raise WorkError("not-relocatable", cause, hint=hint)
+
+
+def missing_libraries(root: Path) -> list[str]:
+    """The libraries that the SDK's binaries name, and that neither it nor this host has."""
+    tree = list_tree(root)
+    loader = Loader(tree.root, tree.folders)
+    missing: set[str] = set()
+    for path, elf in _binaries(tree.files.values()):
+        with suppress(Damage):
+            missing.update(loader.links(path, elf).unresolved)
+    return sorted(missing)

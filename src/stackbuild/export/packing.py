@@ -1,0 +1,107 @@
+"""Writes a generation as one archive."""
+
+import os
+import time
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from stackbuild import __version__
+from stackbuild.cache import archive
+from stackbuild.cache.signing import Keyring
+from stackbuild.cache.storage import replacing
+from stackbuild.errors import InputError, WorkError
+from stackbuild.events import Events
+from stackbuild.export import needs, provenance, sbom
+from stackbuild.export.record import Export, Packed
+from stackbuild.sdk.generations import Contents
+from stackbuild.store.store import Store, blob_names
+from stackbuild.units import some
+
+SBOM = "sbom.cdx.json"
+PROVENANCE = "provenance.json"
+
+
+def pack(path: Path, contents: Contents, store: Store, keyring: Keyring, events: Events) -> Export:
+    """The files come from the store, where they do not yet hold the generation's path."""
+    if (path.exists() and not path.is_file()) or not path.parent.is_dir():
+        hint = "Name a file in a folder that exists, such as sdk.tar.zst."
+        raise InputError("export-path", "cannot be written as a file", place=path, hint=hint)
+    packages = {name: _packed(name, one.key, store) for name, one in contents.packages.items()}
+    names = {name for one in packages.values() for name in blob_names(one.output)}
+    export = Export(
+        babs=__version__,
+        created=provenance.timestamp(time.time()),
+        machine=os.uname().machine,
+        glibc=needs.glibc_needed(map(store.blobs.path, names)),
+        contents=contents,
+        packages=packages,
+    )
+    documents = {SBOM: sbom.document(export, store.blobs), PROVENANCE: _provenance(export)}
+    texts = {
+        name: msgspec.json.format(msgspec.json.encode(one)) + b"\n"
+        for name, one in documents.items()
+    }
+    with replacing(path.resolve()) as stream:
+        archive.write(stream, export, keyring, store.blobs, names, texts)
+    if stale := contents.stale():
+        events.warn(f"exported as they are, though built against older dependencies: {some(stale)}")
+    if bare := [n for n, one in packages.items() if not (one.result.provenance or one.host_folder)]:
+        events.warn(f"the SBOM lacks the origins of {some(bare)}; `babs -rb` records them")
+    return export
+
+
+def _packed(name: str, key: str, store: Store) -> Packed:
+    result = store.result(key)
+    output = store.output(result.output) if result and store.is_whole(result.output) else None
+    if not (result and output):
+        cause = f"{name} is missing or damaged in this workspace's store"
+        raise WorkError("store", cause, hint="Run `babs -b`, and export again.")
+    # Its wheels are already unpacked in the output.
+    return Packed(structs.replace(result, wheels={}), output)
+
+
+def _provenance(export: Export) -> dict[str, object]:
+    """The export's record for people: without the lists of files."""
+    contents = export.contents
+    return {
+        "format": archive.FORMAT,
+        "babs": export.babs,
+        "created": export.created,
+        "release": contents.release,
+        "gpus": contents.gpus,
+        "needs": requirements(export),
+        "packages": {
+            name: {
+                "key": contents.packages[name].key,
+                "output": one.result.output,
+                "clean": one.result.clean,
+                "origin": one.result.provenance,
+                "inputs": one.result.document,
+            }
+            for name, one in export.packages.items()
+        },
+    }
+
+
+def requirements(export: Export) -> dict[str, object]:
+    packages = export.packages.items()
+    return {
+        "machine": export.machine,
+        "glibc": needs.dotted(export.glibc),
+        "python": export.contents.python.version,
+        "use": {name: one.host_folder for name, one in packages if one.host_folder},
+        "prefix": {name: one.fixed_prefix for name, one in packages if one.fixed_prefix},
+    }
+
+
+def requirements_in_words(export: Export) -> list[str]:
+    glibc = f" with glibc {needs.dotted(export.glibc)} or later" if export.glibc else ""
+    lines = [f"{export.machine} Linux{glibc}", f"Python {export.contents.python.version}"]
+    for name, one in export.packages.items():
+        if one.host_folder:
+            lines.append(f"{name} in {one.host_folder}, since it was taken from this host")
+        if one.fixed_prefix:
+            lines.append(f"--prefix {one.fixed_prefix}, since {name} is not relocatable")
+    return lines

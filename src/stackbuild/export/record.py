@@ -1,0 +1,42 @@
+"""What an export says about itself."""
+
+from msgspec import Struct
+
+from stackbuild.sdk.generations import Contents
+from stackbuild.store.output import Output
+from stackbuild.store.store import Result, blob_names
+
+
+class Packed(Struct, frozen=True):
+    result: Result
+    output: Output
+
+    @property
+    def host_link(self) -> str:
+        """The path of the link to the host's folder, for a package that `--use` took."""
+        name = self.result.document.get("name")
+        return (self.output.home or f"host/{name}") if self.output.linked else ""
+
+    @property
+    def host_folder(self) -> str:
+        entry = self.output.files.get(self.host_link)
+        return entry.content if entry else ""
+
+    @property
+    def fixed_prefix(self) -> str:
+        """The prefix that is compiled into a package that is not relocatable."""
+        return str(self.result.document.get("prefix", ""))
+
+
+class Export(Struct, frozen=True, tag="export"):
+    """`glibc` is the newest version that a binary needs; empty if none needs any."""
+
+    babs: str
+    created: str
+    machine: str
+    glibc: tuple[int, ...]
+    contents: Contents
+    packages: dict[str, Packed]
+
+    def blobs(self) -> set[str]:
+        return {name for one in self.packages.values() for name in blob_names(one.output)}

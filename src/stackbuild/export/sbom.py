@@ -1,0 +1,171 @@
+"""The bill of materials of an export, in CycloneDX 1.6."""
+
+import re
+import uuid
+from collections.abc import Iterable, Iterator
+from email.parser import BytesHeaderParser
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from stackbuild.export import provenance
+from stackbuild.export.needs import dotted
+from stackbuild.export.provenance import Origin
+from stackbuild.export.record import Export, Packed
+from stackbuild.store.blobs import Blobs
+from stackbuild.store.output import Output
+
+Json = dict[str, Any]
+_SDK = "stackbuild:sdk"
+_METADATA = re.compile(r"lib/python[\d.]+/site-packages/[^/]+\.dist-info/METADATA")
+
+
+def document(export: Export, blobs: Blobs) -> Json:
+    contents = export.contents
+    facts = [
+        *(("gpu", gpu) for gpu in contents.gpus),
+        *(("runs-as", f"{gpu}={other}") for gpu, other in contents.runs_as.items()),
+        ("machine", export.machine),
+        ("glibc", dotted(export.glibc)),
+        ("python", contents.python.version),
+    ]
+    sdk = _component("platform", _SDK, "sdk", version=contents.release, properties=_facts(facts))
+    depends = {_SDK: list(export.packages)} | {
+        name: [other for other in one.depends if other in export.packages]
+        for name, one in contents.packages.items()
+    }
+    tool = {"type": "application", "name": "stackbuild", "version": export.babs}
+    return {
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.6",
+        "serialNumber": uuid.uuid4().urn,
+        "version": 1,
+        "metadata": {
+            "timestamp": export.created,
+            "tools": {"components": [tool]},
+            "component": sdk,
+        },
+        "components": [
+            _from_host(name, one) if one.host_folder else _built(name, one, blobs)
+            for name, one in export.packages.items()
+        ],
+        "dependencies": [{"ref": name, "dependsOn": below} for name, below in depends.items()],
+    }
+
+
+def _filled(**parts: object) -> Json:
+    return {key: value for key, value in parts.items() if value}
+
+
+def _component(kind: str, reference: str, name: str, **parts: object) -> Json:
+    return {"type": kind, "bom-ref": reference, "name": name} | _filled(**parts)
+
+
+def _facts(pairs: Iterable[tuple[str, str]]) -> list[Json]:
+    return [{"name": f"stackbuild:{name}", "value": value} for name, value in pairs if value]
+
+
+def _sha256(digest: str) -> list[Json]:
+    return [{"alg": "SHA-256", "content": digest}]
+
+
+def _url(location: str) -> str:
+    """Git's `user@host:path`, and a path with a space, are not URLs as they stand."""
+    location = re.sub(r"^(?:[^/@]+@)?([^/:]+):(?!//)/?", r"ssh://\1/", location)
+    return quote(location, safe="/:@%+~=,")
+
+
+def _from_host(name: str, packed: Packed) -> Json:
+    facts = [("host-folder", packed.host_folder), ("host-folder-hash", packed.output.linked)]
+    description = "Taken from the host, and not part of the archive."
+    return _component("library", name, name, description=description, properties=_facts(facts))
+
+
+def _built(name: str, packed: Packed, blobs: Blobs) -> Json:
+    key, noted = packed.result.document, provenance.of(packed.result)
+    sources = {
+        role: _source(noted.sources.get(role, Origin()), identity)
+        for role, identity in key["sources"].items()
+    }
+    own = sources.pop("")
+    parts = [
+        *own.pop("components", ()),
+        *({"type": "library", "name": role, **source} for role, source in sources.items()),
+        *(
+            {"type": "file", "name": role}
+            | _source(noted.downloads.get(role, Origin()), {"pin": sha256})
+            for role, sha256 in key["downloads"].items()
+        ),
+        *_python_packages(packed.output, blobs),
+    ]
+    found = {gpu for gpus in packed.result.gpu_code.values() for gpu in gpus}
+    facts = [
+        *(("gpu", gpu) for gpu in key["gpus"]),
+        *(("gpu-code", gpu) for gpu in sorted(found)),
+        *((f"toolchain:{tool}", text) for tool, text in key["toolchain"].items()),
+        ("built", noted.built),
+        ("output", packed.result.output),
+        ("fixed-prefix", packed.fixed_prefix),
+    ]
+    own["properties"] = [*own["properties"], *_facts(facts)]
+    return _component(
+        "library",
+        name,
+        name,
+        description=noted.description,
+        licenses=noted.license and [{"expression": noted.license}],
+        components=parts,
+        **own,
+    )
+
+
+def _source(origin: Origin, identity: Json) -> Json:
+    """The fields of a component that say what it was made from. `identity` is from the key."""
+    pin, edits = identity["pin"], identity.get("edits", {})
+    references: list[Json] = [
+        {"type": "source-distribution", "url": _url(url), "hashes": _sha256(pin)}
+        for url in origin.archives
+    ]
+    references += [{"type": "vcs", "url": _url(origin.git)}] if origin.git else []
+    facts = [
+        ("pin", pin),
+        ("debian", origin.debian),
+        ("path", origin.path),
+        ("subdir", origin.subdir),
+        *(("patch", f"{sha256} {path}") for path, sha256 in origin.patches.items()),
+        *(("edited", path) for path in edits),
+    ]
+    pedigree = _filled(
+        commits=origin.git and [{"uid": pin, "url": _url(origin.git)}],
+        patches=[{"type": "unofficial", "diff": {"url": quote(path)}} for path in origin.patches],
+        notes=edits and "Built with local edits.",
+    )
+    submodules = [
+        {"type": "library", "name": path} | _source(Origin(git=one.url), {"pin": one.commit})
+        for path, one in origin.submodules.items()
+    ]
+    return _filled(
+        version=origin.version or pin,
+        externalReferences=references,
+        pedigree=pedigree,
+        components=submodules,
+        properties=_facts(facts),
+    )
+
+
+def _python_packages(output: Output, blobs: Blobs) -> Iterator[Json]:
+    """The installed wheels, built or pinned, as their own metadata describes them."""
+    for path, entry in output.files.items():
+        if entry.kind in ("file", "template") and _METADATA.fullmatch(path):
+            fields = BytesHeaderParser().parsebytes(Path(blobs.path(entry.content)).read_bytes())
+            name, version, expression, free_text = (
+                str(fields.get(field, "")).strip().partition("\n")[0]
+                for field in ("Name", "Version", "License-Expression", "License")
+            )
+            licenses: list[Json] = [{"license": {"name": free_text}}] if free_text else []
+            plain = re.sub(r"[-_.]+", "-", name).lower()
+            yield {"type": "library", "name": name} | _filled(
+                version=version,
+                purl=f"pkg:pypi/{quote(plain)}@{quote(version)}",
+                licenses=[{"expression": expression}] if expression else licenses,
+            )
