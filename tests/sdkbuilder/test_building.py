@@ -1,7 +1,7 @@
 """Rebuilds, failures and the command line, in place."""
 
+import os
 import signal
-import time
 
 import pytest
 from sdkbuilder.checkouts import GPUS, PHASES, SRC, TAG, P, array, cmake, copying, project
@@ -195,6 +195,9 @@ def test_135_recipes_are_listed_in_under_two_seconds(co):
         co.recipe(
             f"{number:03}_p{number}", url + body, repo="", folder="core" if number < 92 else "extra"
         )
-    started = time.monotonic()
+    # Processor time, since other tests run beside this one.
+    before = os.times()
     assert len(co.json("list", "--all")["packages"]) == 135
-    assert time.monotonic() - started < 2
+    after = os.times()
+    assert after.children_user - before.children_user < 1.5
+    assert after.children_system - before.children_system < 0.5
