@@ -1,0 +1,1 @@
+"""Builds on other machines, through Dask. Results travel through the shared cache."""

@@ -1,0 +1,129 @@
+"""What the coordinator asks of a worker, and what the worker reports."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from stackbuild.cluster.parcel import Parcel
+from stackbuild.engine.costs import Measured
+from stackbuild.engine.keys import Document
+from stackbuild.events import Notice, Outcome, Phase, Progress
+from stackbuild.plan.package import Package, Plan
+from stackbuild.stack.stack import HostRequirement
+from stackbuild.store.store import Result
+
+
+class Message(Struct, frozen=True, tag=True):
+    pass
+
+
+class Shipment(Struct, frozen=True):
+    """An output, and the key of the cache entry that holds it."""
+
+    output: str
+    entry: str
+
+
+class Inspection(Message, frozen=True):
+    """Asks for a `Profile`. `greeting` is something that the coordinator put in the cache."""
+
+    settings: dict[str, Any]
+    used: list[Package]
+    greeting: Shipment
+
+
+class Order(Message, frozen=True):
+    """Asks for one build. `plan` holds what is below the package, and then the package."""
+
+    settings: dict[str, Any]
+    name: str
+    document: Document
+    provenance: dict[str, Any]
+    plan: Plan
+    parcel: Parcel
+    below: dict[str, Shipment]
+    host_requirements: dict[str, HostRequirement]
+
+
+class Started(Message, frozen=True):
+    pass
+
+
+class Happened(Message, frozen=True):
+    """One of the engine's events."""
+
+    phase: Phase | None = None
+    progress: Progress | None = None
+    notice: Notice | None = None
+
+
+class Logged(Message, frozen=True):
+    text: bytes
+
+
+class Profile(Message, frozen=True):
+    """`host` is all about a machine that enters keys. `greeting` is what it put in the cache."""
+
+    host: dict[str, str]
+    greeting: Shipment
+    jobs: int
+    memory: int
+
+
+class Built(Message, frozen=True):
+    result: Result
+    shipment: Shipment
+    measured: Measured | None
+
+
+class Failed(Message, frozen=True):
+    """The build itself failed, as it would anywhere."""
+
+    outcome: Outcome
+
+
+class Declined(Message, frozen=True):
+    """This worker cannot do it, though another machine may."""
+
+    reason: str
+
+
+class Lost(Message, frozen=True):
+    """The worker, or the process that it started, ended without an answer."""
+
+    reason: str
+
+
+Request = Inspection | Order
+Answer = Profile | Built | Failed | Declined | Lost
+Report = Started | Happened | Logged | Answer
+
+
+def encode(message: Message) -> bytes:
+    """MessagePack behind its length, so that messages can follow each other in a pipe."""
+    body = msgspec.msgpack.encode(message, enc_hook=os.fsencode)
+    return len(body).to_bytes(8) + body
+
+
+def read(stream: Any) -> bytes:
+    """The next message, still encoded; empty at the end."""
+    header: bytes = stream.read(8)
+    body: bytes = stream.read(size := int.from_bytes(header))
+    return header + body if len(header) == 8 and len(body) == size else b""
+
+
+def _path(_: type, raw: bytes) -> Path:
+    return Path(os.fsdecode(raw))
+
+
+def request(raw: bytes) -> Request:
+    decoded: Request = msgspec.msgpack.decode(raw[8:], type=Request, dec_hook=_path)
+    return decoded
+
+
+def report(raw: bytes) -> Report:
+    decoded: Report = msgspec.msgpack.decode(raw[8:], type=Report)
+    return decoded

@@ -1,0 +1,63 @@
+"""Which settings travel to workers, and which are a worker's own. No secret travels."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from stackbuild.cache import address
+from stackbuild.cluster import freight
+from stackbuild.engine.project import Project
+
+# The settings whose `BABS_*` variables count on a worker.
+_OWN = (
+    "jobs",
+    "memory",
+    "cc",
+    "cxx",
+    "python",
+    "ccache",
+    "retries",
+    "debian_mirror",
+    "cache",
+    "trusted_keys",
+    "signing_key",
+)
+
+
+def without_credentials(cache: str) -> str:
+    found = address.parse(cache)
+    options = {name: re.sub(r"(?<=://)[^/]*@", "", value) for name, value in found.options.items()}
+    return f"{found.root}?{urlencode(options)}" if options else found.root
+
+
+def shared(project: Project) -> dict[str, Any]:
+    """The coordinator's settings, as flags."""
+    settings = project.settings
+    return {
+        "cache": without_credentials(settings.cache),
+        "trusted_keys": list(filter(None, [*settings.trusted_keys, freight.signer(project)])),
+        "allow_unsigned": str(settings.allow_unsigned).lower(),
+        "offline": str(settings.offline).lower(),
+        "cc": settings.cc,
+        "cxx": settings.cxx,
+        "python": settings.python,
+        "ccache": str(settings.ccache).lower(),
+        "retries": str(settings.retries),
+        "debian_mirror": re.sub(r"(?<=://)[^/]*@", "", settings.debian_mirror),
+    }
+
+
+def worker_environment() -> dict[str, str]:
+    """This process's environment. Slurm hands on the user's, with choices that do not apply."""
+    own = {f"BABS_{name.upper()}" for name in _OWN}
+    return {k: v for k, v in os.environ.items() if k in own or not k.startswith("BABS_")}
+
+
+def worker_flags(sent: Mapping[str, Any]) -> dict[str, Any]:
+    """A worker's own variables win, but BABS_CACHE only adds credentials to the same cache."""
+    flags = {k: v for k, v in sent.items() if not os.environ.get(f"BABS_{k.upper()}")}
+    own = os.environ.get("BABS_CACHE")
+    same = own and address.parse(own).root == address.parse(sent["cache"]).root
+    return flags | {"cache": own if same else sent["cache"]}
