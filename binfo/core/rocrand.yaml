@@ -18,7 +18,7 @@ build:
   memory_per_job: 2G
 estimate: {cpu: 1m, cpu_per_gpu: 3m, serial: 4m, disk: 500M}
 tests:
-  - name: the host generator draws uniform numbers
+  - name: the library loads and holds its Sobol table
     run:
       - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocrand.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocrand -lamdhip64 -o smoke
       - ./smoke

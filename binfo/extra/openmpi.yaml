@@ -9,6 +9,10 @@ exports:   # Open MPI and the two projects that it bundles compile their prefix 
   OPAL_PREFIX: "{{ prefix }}"
   PMIX_PREFIX: "{{ prefix }}"
   PRTE_PREFIX: "{{ prefix }}"
+  # Without these they quietly run without their plug-ins, the one for ROCm among them.
+  OPAL_LIBDIR: "{{ prefix }}/lib"
+  PMIX_LIBDIR: "{{ prefix }}/lib"
+  PRTE_LIBDIR: "{{ prefix }}/lib"
 exclude: [share/doc/*]
 host: [gcc, make, perl, pkg-config, hwloc, libevent, zlib]
 build:

@@ -1,4 +1,4 @@
-// Draws uniform numbers on the host. With an argument, the GPU must then draw the same ones.
+// Reads rocRAND's Sobol table. With an argument, also draws numbers: even its host generators need a GPU.
 #include <hip/hip_runtime_api.h>
 #include <rocrand/rocrand.h>
 
@@ -8,6 +8,11 @@
 #include "check.h"
 
 int main(int argc, char **) {
+  const unsigned *directions;
+  OK(rocrand_get_direction_vectors32(&directions, ROCRAND_DIRECTION_VECTORS_32_JOEKUO6));
+  for (int bit = 0; bit < 32; bit++) EXPECT(directions[bit] == 0x80000000u >> bit);
+  if (argc == 1) return 0;
+
   constexpr size_t n = 1 << 16;
   std::vector<float> numbers(n);
   rocrand_generator generator;
@@ -17,7 +22,6 @@ int main(int argc, char **) {
   for (float x : numbers) mean += x / n, variance += (x - 0.5) * (x - 0.5) / n;
   EXPECT(std::abs(mean - 0.5) < 0.01);
   EXPECT(std::abs(variance - 1.0 / 12) < 0.01);
-  if (argc == 1) return 0;
 
   float *drawn;
   OK(hipHostMalloc(&drawn, n * sizeof(float)));
