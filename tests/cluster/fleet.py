@@ -36,8 +36,8 @@ class Fleet:
         wait_for(lambda: self._file.exists() and self._file.read_text().endswith("}"))
         return json.loads(self._file.read_text())["address"]
 
-    def add(self, name, **settings):
-        options = ["--name", name, "--no-nanny", "--nthreads", "2"]
+    def add(self, name, *, nanny=False, **settings):
+        options = ["--name", name, "--nanny" if nanny else "--no-nanny", "--nthreads", "2"]
         options += ["--local-directory", self.root / name]
         env = {f"BABS_{key.upper()}": value for key, value in ({"jobs": "1"} | settings).items()}
         self.workers[name] = self._start(name, "dask_worker", options, env)

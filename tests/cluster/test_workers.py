@@ -175,10 +175,12 @@ def test_workers_that_cannot_sign_are_refused_and_get_no_key(ground, on):
 def test_a_failure_comes_back_with_its_log_and_blocks_what_is_above(ground, on):
     ground.package("bad", run=["seq 30000", "echo 'error: no luck'", "exit 3"])
     ground.package("above", depends=["bad"])
+    ground.package("fatal", run=["kill -KILL $PPID"])
     ground.package("aside")
     packages = ground.json("-b", "--keep-going", *on, code=1)["packages"]
     statuses = {name: row["status"] for name, row in packages.items()}
-    assert statuses == {"bad": "failed", "above": "blocked", "aside": "built"}
+    assert statuses == {"bad": "failed", "above": "blocked", "fatal": "failed", "aside": "built"}
+    assert packages["fatal"]["code"] == "worker-lost"
     assert "error: no luck" in packages["bad"]["reason"]
     log = Path(packages["bad"]["log"]).read_text()
     assert log.endswith("".join(f"{n + 1}\n" for n in range(30000)) + "error: no luck\n")
@@ -235,7 +237,7 @@ def test_it_waits_for_a_worker_and_ends_when_the_scheduler_is_lost(ground, fleet
     ground.package("slow", run=held(ground.root))
     child = ground.start("--json", "-b", "--cluster", fleet.address, "--cache", "cache")
     assert child.stderr.readline().startswith("Waiting for a worker")
-    fleet.add("late", memory="3G")
+    fleet.add("late", nanny=True, memory="3G")
     pids = held_processes(ground, "slow")
     fleet.scheduler.kill()
     out, err = child.communicate(timeout=30)
