@@ -19,7 +19,7 @@ from playground import wait_for
 LOOPBACK = "127.0.0.1"
 USER, PASSWORD = "tester-name", "dummy/pass@word"
 LOGIN = "tester-name:dummy%2Fpass%40word"
-SEAWEEDFS = "seaweedfs=4.18"
+SEAWEEDFS = "seaweedfs=4.09"  # 4.18 stalls or fails uploads in its first 15 seconds.
 
 
 def free_ports(count):
@@ -68,7 +68,7 @@ def s3_server(weed, folder):
         "dir": ".",
         "master.telemetry": "false",
         "master.peers": "none",
-        "master.volumeSizeLimitMB": 64,
+        "master.volumeSizeLimitMB": 1024,
         "volume.max": 100,
         "volume.minFreeSpace": "1MiB",
         "filer.localSocket": "filer.sock",
@@ -100,11 +100,6 @@ def s3_server(weed, folder):
     finally:
         server.kill()
         server.wait()
-        for role, port in ports.items():
-            # It puts these in /tmp, whatever TMPDIR says.
-            Path(f"/tmp/seaweedfs-{role.partition('.')[0]}-grpc-{port}.sock").unlink(
-                missing_ok=True
-            )
 
 
 class _Pages(http.server.SimpleHTTPRequestHandler):
@@ -113,9 +108,11 @@ class _Pages(http.server.SimpleHTTPRequestHandler):
         login = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
         if self.headers["Authorization"] != f"Basic {login}":
             self.send_error(401)
-            return
-        with suppress(ConnectionError):
-            super().do_GET()
+        elif self.server.forbidden in self.path:
+            self.send_error(403)
+        else:
+            with suppress(ConnectionError):
+                super().do_GET()
 
     def log_message(self, *_):
         pass
@@ -126,7 +123,7 @@ def http_server(folder):
     """Serves `folder` to those who log in. `requests` lists the paths that were asked for."""
     handler = functools.partial(_Pages, directory=folder)
     with http.server.ThreadingHTTPServer((LOOPBACK, 0), handler) as server:
-        server.requests = []
+        server.requests, server.forbidden = [], "nothing"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()

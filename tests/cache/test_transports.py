@@ -132,7 +132,7 @@ def test_a_server_that_never_answers_is_waited_for_once(place, monkeypatch):
     tried = place.relay.connections
     assert reader.cache.pull(OTHER_KEY) is reader.cache.peek(KEY) is None
     assert place.relay.connections == tried > 0
-    assert_one_warning(reader, "without the cache", "no answer in time")
+    assert_one_warning(reader, "cannot read", "no answer in time")
 
 
 @on("http", "s3")
@@ -145,7 +145,16 @@ def test_a_refusal_is_a_warning_without_credentials(place, fault):
         place.relay.close()
     reader = place.reader()
     assert reader.cache.pull(KEY) is reader.cache.pull(OTHER_KEY) is None
-    assert_one_warning(reader, "without the cache")
+    assert_one_warning(reader, "cannot read")
+
+
+@on("http")
+def test_a_miss_that_is_reported_as_a_refusal_hides_no_other_entry(place):
+    result, reader = pushed(place), place.reader()
+    place.server.forbidden = OTHER_KEY
+    assert reader.cache.pull(OTHER_KEY) is None
+    assert reader.cache.pull(KEY) == result
+    assert_one_warning(reader, "403")
 
 
 @on("folder", "s3")

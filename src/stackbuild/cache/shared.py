@@ -105,9 +105,9 @@ class SharedCache:
             raise InputError("cache-push", cause, place=self.name, hint=hint)
 
     @contextmanager
-    def _opened(self, key: str) -> Iterator[archive.Reader[Entry] | None]:
+    def _opened(self, key: str, *, whole: bool) -> Iterator[archive.Reader[Entry] | None]:
         safety.check_key(key)
-        with self._storage.reading(entry_path(key)) as stream:
+        with self._storage.reading(entry_path(key), whole=whole) as stream:
             if stream is None:
                 yield None
                 return
@@ -128,8 +128,9 @@ class SharedCache:
                 with as_work_error():
                     return self._read_once(key, unpack=unpack)
             except TransferError as error:
-                if not error.partway:
-                    self._rest(str(error))
+                if error.kind != "cut":
+                    self._rest_after(error)
+                    self._warn(error.kind, f"cannot read from the cache {self.name}: {error}")
                     return None
                 problem = f"the transfer broke off: {error}"
             except WorkError as error:
@@ -139,7 +140,7 @@ class SharedCache:
         return None
 
     def _read_once(self, key: str, *, unpack: bool) -> Result | None:
-        with self._opened(key) as reader:
+        with self._opened(key, whole=unpack) as reader:
             if reader is None:
                 self._explain_first_miss()
                 return None
@@ -158,14 +159,14 @@ class SharedCache:
 
     def _has_sound(self, key: str) -> bool:
         try:
-            with self._opened(key) as reader:
+            with self._opened(key, whole=True) as reader:
                 if reader is None or (self._keyring.signer and not reader.signer):
                     return False
                 reader.verify()
         except TransferError as error:
-            if error.partway:
+            if error.kind != "down":
                 return False
-            self._resting_until = time.monotonic() + _REST_SECONDS
+            self._rest_after(error)
             raise
         except WorkError:
             return False
@@ -184,9 +185,9 @@ class SharedCache:
     def _is_resting(self) -> bool:
         return time.monotonic() < self._resting_until
 
-    def _rest(self, cause: str) -> None:
-        self._resting_until = time.monotonic() + _REST_SECONDS
-        self._warn("unreachable", f"going on without the cache {self.name}: {cause}")
+    def _rest_after(self, error: TransferError) -> None:
+        if error.kind == "down":
+            self._resting_until = time.monotonic() + _REST_SECONDS
 
     def _warn(self, topic: str, text: str) -> None:
         with self._lock:

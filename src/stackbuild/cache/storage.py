@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from stackbuild import __version__
 from stackbuild.cache.address import Address
@@ -18,15 +18,15 @@ from stackbuild.system import files
 
 CONNECT_SECONDS = 10
 STALL_SECONDS = 30
-_S3_BLOCK = 16 << 20
+_S3_BLOCK, _S3_FIRST_BLOCK = 16 << 20, 256 << 10
 
 
 class TransferError(Exception):
-    """`partway` means that the cache did answer, and the transfer broke off."""
+    """`cut` and `refused` concern one file; `down`, the whole cache."""
 
-    def __init__(self, cause: str, *, partway: bool) -> None:
+    def __init__(self, cause: str, kind: Literal["cut", "refused", "down"]) -> None:
         super().__init__(cause)
-        self.partway = partway
+        self.kind = kind
 
 
 class _Download(io.RawIOBase):
@@ -62,12 +62,16 @@ class Storage:
 
     def _failure(self, error: Exception, *, partway: bool = False) -> TransferError:
         stalled = isinstance(error, TimeoutError) or "Timeout" in type(error).__name__
-        if isinstance(status := getattr(error, "status", None), int) and status >= 400:
+        status = getattr(error, "status", None)
+        if isinstance(status, int) and status >= 400:
             cause = f"the server answered {status}"
         else:
             said = getattr(error, "strerror", None) or str(error) or type(error).__name__
             cause = "no answer in time" if stalled else self._address.scrub(said)
-        return TransferError(cause, partway=partway and not stalled)
+        # A bucket that may not be listed, also behind HTTPS, refuses what it does not have.
+        if status == 403 or isinstance(error, (PermissionError, IsADirectoryError)):
+            return TransferError(cause, "refused")
+        return TransferError(cause, "cut" if partway and not stalled else "down")
 
     def is_missing(self) -> bool:
         """Whether the folder or bucket itself is not there. A web server cannot tell."""
@@ -81,7 +85,7 @@ class Storage:
         return False
 
     @contextmanager
-    def reading(self, name: str) -> Iterator[Any]:
+    def reading(self, name: str, *, whole: bool) -> Iterator[Any]:
         """A stream of the file, or None if the cache has no such file."""
         address, path = self._address, f"{self._address.root}/{name}"
         options: dict[str, Any] = {}
@@ -90,15 +94,13 @@ class Storage:
             # Without a size, fsspec asks for it first, and reports any failure as "not found".
             options = {"block_size": 0, "size": 1}
         elif address.kind == "s3":
-            options = {"block_size": _S3_BLOCK}
+            options = {"block_size": _S3_BLOCK if whole else _S3_FIRST_BLOCK}
         try:
             source = self._system.open(path, "rb", **options)
         except FileNotFoundError:
             source = None
         except Exception as error:
-            # One unreadable file says nothing about the rest of a folder.
-            partway = address.kind == "folder" and os.access(address.root, os.X_OK)
-            raise self._failure(error, partway=partway and not self.is_missing()) from None
+            raise self._failure(error) from None
         if source is None:
             yield None
             return

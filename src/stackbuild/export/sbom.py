@@ -87,7 +87,7 @@ def _built(name: str, packed: Packed, blobs: Blobs) -> Json:
         role: _source(noted.sources.get(role, Origin()), identity)
         for role, identity in key["sources"].items()
     }
-    own = sources.pop("")
+    own = sources.pop("", {})
     parts = [
         *own.pop("components", ()),
         *({"type": "library", "name": role, **source} for role, source in sources.items()),
@@ -107,7 +107,7 @@ def _built(name: str, packed: Packed, blobs: Blobs) -> Json:
         ("output", packed.result.output),
         ("fixed-prefix", packed.fixed_prefix),
     ]
-    own["properties"] = [*own["properties"], *_facts(facts)]
+    own["properties"] = [*own.get("properties", ()), *_facts(facts)]
     return _component(
         "library",
         name,
