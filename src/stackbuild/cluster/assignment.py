@@ -30,16 +30,15 @@ from stackbuild.cluster.messages import (
     Profile,
 )
 from stackbuild.cluster.tail import following
-from stackbuild.engine import keys, sourcing
+from stackbuild.engine import keys, provenance, sourcing
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.costs import Costs
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
+from stackbuild.engine.provenance import Provenance
 from stackbuild.engine.scheduler import Scheduler
 from stackbuild.errors import BabsError, WorkError, as_work_error
 from stackbuild.events import Event, Events, Notice, Phase, Progress
-from stackbuild.export import provenance
-from stackbuild.export.provenance import Provenance
 from stackbuild.plan.package import Package
 from stackbuild.store.store import Result
 from stackbuild.system import files, records

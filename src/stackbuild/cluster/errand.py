@@ -8,12 +8,12 @@ from stackbuild.cluster import freight, parcel, settings
 from stackbuild.cluster.connection import Connection
 from stackbuild.cluster.crew import Member
 from stackbuild.cluster.messages import Answer, Built, Declined, Happened, Logged, Order, Shipment
+from stackbuild.engine import provenance
 from stackbuild.engine.assessment import Assessment
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
 from stackbuild.errors import WorkError, as_work_error
 from stackbuild.events import Notice, Phase
-from stackbuild.export import provenance
 from stackbuild.jobs.budget import Demand
 from stackbuild.plan.package import Package
 

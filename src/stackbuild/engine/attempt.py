@@ -6,13 +6,12 @@ from msgspec import structs
 
 from stackbuild.builds.builder import Job, Product
 from stackbuild.builds.runner import Runner
-from stackbuild.engine import keys, sharing
+from stackbuild.engine import keys, provenance, sharing
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.costs import Costs, Measured
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
 from stackbuild.errors import as_work_error
-from stackbuild.export import provenance
 from stackbuild.jobs.broker import Lease
 from stackbuild.plan.package import Plan
 from stackbuild.store.output import PREFIX

@@ -11,9 +11,10 @@ from stackbuild import __version__
 from stackbuild.cache import archive
 from stackbuild.cache.signing import Keyring
 from stackbuild.cache.storage import replacing
+from stackbuild.engine import provenance
 from stackbuild.errors import InputError, WorkError
 from stackbuild.events import Events
-from stackbuild.export import needs, provenance, sbom
+from stackbuild.export import needs, sbom
 from stackbuild.export.record import Export, Packed
 from stackbuild.sdk.generations import Contents
 from stackbuild.store.store import Store, blob_names

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from stackbuild.export import provenance
+from stackbuild.engine import provenance
+from stackbuild.engine.provenance import Origin
 from stackbuild.export.needs import dotted
-from stackbuild.export.provenance import Origin
 from stackbuild.export.record import Export, Packed
 from stackbuild.store.blobs import Blobs
 from stackbuild.store.output import Output
