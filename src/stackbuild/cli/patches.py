@@ -1,7 +1,8 @@
 """`babs patches`: check, verify, save and port. Their modules are imported late, for speed."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +17,9 @@ from stackbuild.errors import InputError, WorkError, suggestion
 from stackbuild.stack.stack import shipped
 
 if TYPE_CHECKING:
+    from stackbuild.patches.check import Report
     from stackbuild.patches.collection import Collection
+    from stackbuild.patches.port import Route
 
 app = typer.Typer(help="Check, verify, save and port patch series.", no_args_is_help=True)
 
@@ -29,14 +32,29 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
-def _releases(run: Invocation, *names: str) -> tuple[Project, list["Collection"]]:
-    """The named releases or folders, and a project on the stack of the last one."""
+Form = Annotated[Format, typer.Option("--format", help="How to print.")]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Also fail when a patch survives only in part.")
+]
+Resume = Annotated[bool, typer.Option("--continue", help="Go on after a conflict.")]
+Skip = Annotated[
+    str, typer.Option("--skip", metavar="REASON", help="Drop the patch in conflict, and go on.")
+]
+Abort = Annotated[bool, typer.Option("--abort", help="Give up the unfinished port.")]
+
+
+def find_release(project: Project, name: str) -> "Collection":
     from stackbuild.patches.collection import find
 
-    project = run.project()
     root, settings = project.workspace.root, project.settings
     stacks = [Path(settings.stack).resolve()] if settings.stack else [root, shipped()]
-    found = [find(name, stacks, root, {settings.release: settings.vars}) for name in names]
+    return find(name, stacks, root, {settings.release: settings.vars})
+
+
+def _releases(run: Invocation, *names: str) -> tuple[Project, list["Collection"]]:
+    """The named releases or folders, and a project on the stack of the last one."""
+    project = run.project()
+    found = [find_release(project, name) for name in names]
     if catalog := found[-1].catalog:
         run.flags["stack"] = str(catalog.stack.root)
         project = run.project()
@@ -53,15 +71,18 @@ def show_rows(run: Invocation, rows: Sequence[msgspec.Struct], *after: str) -> N
     run.show({"patches": listed}, "\n".join([*table, summary, *after]))
 
 
+def show_report(run: Invocation, report: "Report", form: Format, *, strict: bool) -> None:
+    from stackbuild.display import patches as display
+
+    render = display.as_markdown if form == Format.MARKDOWN else display.as_text
+    run.show(msgspec.to_builtins(report), render(report))
+    if report.fails(strict=strict):
+        raise typer.Exit(1)
+
+
 @app.command("check")
 def check_command(
-    context: typer.Context,
-    old: Old,
-    new: New,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Also fail when a patch survives only in part.")
-    ] = False,
-    form: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
+    context: typer.Context, old: Old, new: New, strict: Strict = False, form: Form = Format.TEXT
 ) -> None:
     """Say what became of each patch of OLD in NEW, and fail if one is lost.
 
@@ -72,7 +93,6 @@ def check_command(
       babs patches check rocm-6.4.3 rocm-7.2.3
       babs patches check patches/rocm-6.1.1 patches/rocm-6.1.2 --format markdown
     """
-    from stackbuild.display import patches as display
     from stackbuild.patches.check import check
 
     # All that is made here lives to the end, and collecting would take a third of the time.
@@ -80,10 +100,7 @@ def check_command(
     run = invocation(context)
     project, (before, after) = _releases(run, old, new)
     report = check(before, after, project.trees.origins if after.catalog else None)
-    render = display.as_markdown if form == Format.MARKDOWN else display.as_text
-    run.show(msgspec.to_builtins(report), render(report))
-    if report.fails(strict=strict):
-        raise typer.Exit(1)
+    show_report(run, report, form, strict=strict)
 
 
 @app.command("verify")
@@ -148,11 +165,9 @@ def port_command(
     context: typer.Context,
     old: Old = "",
     new: New = "",
-    resume: Annotated[bool, typer.Option("--continue", help="Go on after a conflict.")] = False,
-    skip: Annotated[
-        str, typer.Option("--skip", metavar="REASON", help="Drop the patch in conflict, and go on.")
-    ] = "",
-    abort: Annotated[bool, typer.Option("--abort", help="Give up the unfinished port.")] = False,
+    resume: Resume = False,
+    skip: Skip = "",
+    abort: Abort = False,
 ) -> None:
     """Carry the series of OLD to the pins of NEW by three-way merge.
 
@@ -161,25 +176,51 @@ def port_command(
       babs patches port rocm-6.4.3 rocm-7.2.3
       babs patches port --continue
     """
+    from stackbuild.patches.bases import Pins
+    from stackbuild.patches.port import Route
+    from stackbuild.patches.writing import own_folder
+
+    run = invocation(context)
+
+    def route(old: str, new: str) -> Route:
+        project, (before, after) = _releases(run, old, new)
+        bases = Pins(before, after, project.trees.origins)
+        assert after.catalog
+        return Route(before, after, own_folder(after.catalog), project.trees.origins, bases)
+
+    lock = run.project().workspace.lock()
+    run_port(run, lock, route, (old, new), resume=resume, skip=skip, abort=abort)
+
+
+def run_port(
+    run: Invocation,
+    lock: AbstractContextManager[object],
+    find_route: Callable[[str, str], "Route"],
+    names: tuple[str, str],
+    *,
+    resume: bool,
+    skip: str,
+    abort: bool,
+) -> None:
+    """Starts, resumes or gives up a port. `names` are empty for the one that is under way."""
     from stackbuild.patches.journal import Journal
     from stackbuild.patches.port import Porter
 
-    run = invocation(context)
     workspace = run.project().workspace
-    with workspace.lock():
+    with lock:
         journal = Journal(workspace)
         if abort:
             parked = journal.close()
             run.show({}, f"The work tree is now {parked}" if parked else "No port is under way.")
             return
-        progress = journal.begin(old, new, resume=resume or bool(skip))
-        project, (before, after) = _releases(run, progress.old, progress.new)
+        progress = journal.begin(*names, resume=resume or bool(skip))
+        route = find_route(progress.old, progress.new)
         progress = journal.answer(progress, skip.strip())
-        porter = Porter(before, after, project.trees.origins, workspace, progress)
+        porter = Porter(route, workspace, progress)
         rows = list(porter.run())
         if not (conflict := porter.conflict):
             journal.close()
-            show_rows(run, rows, f"Next: babs patches check {before.name} {after.name}")
+            show_rows(run, rows, f"Next: babs patches check {route.old.name} {route.new.name}")
             return
         journal.stop(progress, conflict)
     show_rows(run, rows)

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from stackbuild.cli import arguments, choosing, demo, importing, patches, sdk
+from stackbuild.cli import arguments, choosing, demo, importing, sdk, sdkbuilder_patches
 from stackbuild.cli.invocation import Invocation, invocation
+from stackbuild.cli.sdkbuilder_options import IMPORT_HINT, Targets, open_checkout
 from stackbuild.display.columns import columns
-from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
 from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.sdkbuilder.recipe import PHASES, Recipe
@@ -41,10 +41,6 @@ app = typer.Typer()
 app.add_typer(importing.app)
 app.add_typer(demo.app)
 
-Targets = Annotated[
-    list[str] | None,
-    typer.Argument(help="Package names, .binfo or .blist files. By default, the core list."),
-]
 Yes = Annotated[bool, typer.Option("-y", "--yes", help="Delete all build folders without asking.")]
 
 _SUMMARIES = {
@@ -67,8 +63,6 @@ _NATIVE_COMMANDS = (
     *("export", "gc", "generations", "gpus", "graph", "install", "keygen"),
     *("lock", "nightly", "report", "rollback", "shell", "test"),
 )
-_NATIVE_OPTIONS = ("release", "use", "vars", "memory", "cache", "push", "cluster")
-_IMPORT = "`babs import . --output DIR` makes a native stack, where it works."
 
 
 def normalise(words: Sequence[str]) -> list[str]:
@@ -91,21 +85,11 @@ for (_short, _long), _hint in _RETIRED.items():
     _refuse(_long.lstrip("-"), "retired", f"{_short} ({_long}) is retired", _hint)
 for _name in _NATIVE_COMMANDS:
     _refuse(
-        _name, "native-only", f"`{_name}` does not apply to a rocm_sdk_builder checkout", _IMPORT
+        _name,
+        "native-only",
+        f"`{_name}` does not apply to a rocm_sdk_builder checkout",
+        IMPORT_HINT,
     )
-
-
-def _open(
-    run: Invocation, project: Project, targets: Sequence[str] | None, *, everything: bool = False
-) -> Checkout:
-    given = [name.replace("vars", "var") for name in _NATIVE_OPTIONS if run.flags[name]]
-    checkout = Checkout(project, targets or (), everything=everything)
-    if "release" in given and run.flags["release"] == checkout.catalog.release:
-        given.remove("release")
-    if refused := given + ["dependents"] * run.dependents:
-        cause = f"--{refused[0]} does not apply to a rocm_sdk_builder checkout"
-        raise InputError("native-only", cause, hint=_IMPORT)
-    return checkout
 
 
 def _confirm_cleaning() -> None:
@@ -119,7 +103,7 @@ def _confirm_cleaning() -> None:
 
 def _run_steps(run: Invocation, names: list[str], targets: list[str] | None, *, yes: bool) -> None:
     with run.working() as project:
-        checkout = _open(run, project, targets)
+        checkout = open_checkout(run, project, targets)
         steps = Steps(checkout, checkout.selection)
         with checkout.lock():
             if "clean" in operations(names) and not (targets or yes):
@@ -164,7 +148,7 @@ def configure(context: typer.Context) -> None:
     """Choose the GPUs, and save them in build_cfg.user (-c)."""
     run = invocation(context)
     project = run.project()
-    checkout = _open(run, project, (), everything=True)
+    checkout = open_checkout(run, project, (), everything=True)
     named = project.settings.gpus or (run.flags["prefix"] and not sys.stdin.isatty())
     gpus = checkout.choices.gpus if named else choosing.ask(project)
     with checkout.lock():
@@ -183,7 +167,7 @@ def update(
 
     run = invocation(context)
     with run.working() as project:
-        before = _open(run, project, (), everything=True)
+        before = open_checkout(run, project, (), everything=True)
         with before.lock():
             commits, after, changed = pull(before, branch)
             names = [recipe.package for recipe in changed]
@@ -228,7 +212,7 @@ def list_packages(
 ) -> None:
     """List the recipes, in the order in which they are built."""
     run = invocation(context)
-    checkout = _open(run, run.project(), targets, everything=everything)
+    checkout = open_checkout(run, run.project(), targets, everything=everything)
     catalog = checkout.catalog
     rows = [
         (one.package, one.name, (origin := catalog.origin(one)).rev or "-", str(len(origin.series)))
@@ -244,7 +228,7 @@ def list_packages(
 def plan_command(context: typer.Context, targets: Targets = None) -> None:
     """Show what a build would do, and why."""
     run = invocation(context)
-    checkout = _open(run, run.project(), targets)
+    checkout = open_checkout(run, run.project(), targets)
     checkout.require_gpus()
     rows, packages = [], dict[str, object]()
     for recipe in checkout.selection:
@@ -266,7 +250,7 @@ def why(context: typer.Context, package: str) -> None:
 def status(context: typer.Context, targets: Targets = None) -> None:
     """Show the state of each source and build."""
     run = invocation(context)
-    checkout = _open(run, run.project(), targets)
+    checkout = open_checkout(run, run.project(), targets)
     rows, packages = [], dict[str, object]()
     for recipe in checkout.selection:
         origin, missing = checkout.catalog.origin(recipe), Stamps(recipe).missing()
@@ -292,7 +276,7 @@ def log(
 ) -> None:
     """Print the log of a package's last build."""
     run = invocation(context)
-    first, *others = _open(run, run.project(), [package]).selection
+    first, *others = open_checkout(run, run.project(), [package]).selection
     if others:
         hint = f"Name one of {some([one.package for one in (first, *others)], 10)}."
         raise InputError("unknown-package", f"{package} stands for several recipes", hint=hint)
@@ -314,53 +298,9 @@ def audit(
 ) -> None:
     """List the GPUs that binaries really hold code for."""
     run = invocation(context)
-    if path is None and not (path := _open(run, run.project(), ()).catalog.prefix).is_dir():
+    if path is None and not (path := open_checkout(run, run.project(), ()).catalog.prefix).is_dir():
         raise InputError("no-sdk", "no SDK is installed", place=path, hint="Run `babs -b` first.")
     sdk.audit(context, path)
 
 
-_patches = typer.Typer(help="Check, verify and save patch series.", no_args_is_help=True)
-_patches.command("check")(patches.check_command)
-app.add_typer(_patches, name="patches")
-
-
-@_patches.command()
-def verify(context: typer.Context, targets: Targets = None) -> None:
-    """Try each series on its pin, without building or touching a work tree."""
-    from stackbuild.sdkbuilder import patching
-
-    run = invocation(context)
-    checkout = _open(run, run.project(), targets, everything=True)
-    with checkout.lock():
-        findings = patching.verify(checkout)
-    patches.show_rows(run, findings)
-    if any(finding.status not in ("clean", "no-package") for finding in findings):
-        raise typer.Exit(1)
-
-
-@_patches.command()
-def save(
-    context: typer.Context,
-    name: Annotated[str, typer.Argument(help="A package, or its .binfo file.")],
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace patch files that the clone never held.")
-    ] = False,
-) -> None:
-    """Write the commits in a package's clone back as its series."""
-    from stackbuild.sdkbuilder import patching
-
-    run = invocation(context)
-    checkout = _open(run, run.project(), [name])
-    with checkout.lock():
-        saved, left_out = patching.save(checkout, force=force)
-    if left_out:
-        checkout.events.warn(f"uncommitted or in a submodule, and not saved: {some(left_out, 10)}")
-    run.document["uncommitted"] = left_out
-    patches.show_rows(run, saved)
-
-
-@_patches.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def port() -> None:
-    """Needs a native stack, since a checkout holds the pins of one release only."""
-    cause = "`patches port` needs the pins of two releases, and a checkout holds those of one"
-    raise InputError("native-only", cause, hint=_IMPORT)
+app.add_typer(sdkbuilder_patches.app, name="patches")

@@ -17,7 +17,7 @@ from stackbuild.sources.origins import Fetched, Origins
 from stackbuild.system import files
 from stackbuild.system.git import GitError, Repository
 
-DIFF = ("diff-tree", "-r", "-p", "--binary", "--full-index", "--ignore-submodules")
+DIFF = ("diff-tree", "-r", "-p", "--binary", "--full-index")
 """Whole object ids, since the length of short ones varies with the repository."""
 
 

@@ -102,12 +102,9 @@ def _with_sources(
 ) -> dict[Change, Row]:
     """One project's rows, after a look at the new release's source."""
     project = next(iter(rows)).project
-    if not (new.catalog and origins):
+    if not origins:
         raise InputError("no-source", f"no manifests name the sources of {new.name}")
-    if not (checkout := new.checkout(project)):
-        raise InputError("no-source", f"not a package of {new.name}")
-    if not (fetched := origins.kept(checkout.tree.pin)):
-        raise InputError("no-source", f"not fetched; run `babs -f --release {new.name}`")
+    checkout, fetched = new.source(project, origins)
     move = Relocation.between(old.checkout(project) or checkout, checkout)
     with tempfile.TemporaryDirectory(prefix="babs-") as scratch:
         bench = Bench(Path(scratch), origins)

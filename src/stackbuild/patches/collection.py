@@ -11,6 +11,7 @@ from stackbuild.patches.diff import parse, text
 from stackbuild.patches.edits import Change
 from stackbuild.plan.catalog import Catalog
 from stackbuild.plan.package import Checkout
+from stackbuild.sources.origins import Fetched, Origins
 from stackbuild.stack.stack import Stack
 
 
@@ -59,6 +60,14 @@ class Collection:
                     if checkout.name.lower() == project.lower():
                         return checkout
         return None
+
+    def source(self, project: str, origins: Origins) -> tuple[Checkout, Fetched]:
+        """A project's pin, without a download. The error says why it is not at hand."""
+        if not (checkout := self.checkout(project)):
+            raise InputError("no-source", f"not a package of {self.name}")
+        if not (fetched := origins.kept(checkout.tree.pin)):
+            raise InputError("no-source", f"not fetched; run `babs -f --release {self.name}`")
+        return checkout, fetched
 
 
 def _read(path: Path) -> bytes:

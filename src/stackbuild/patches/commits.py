@@ -113,7 +113,7 @@ def _commits(worktree: WorkTree, part: Part) -> Iterator[Commit]:
             identity=identity.strip() + b"\n",
             header=_header(repository.raw("log", "-1", "--format=email", commit)),
             slug=slug[:52].rstrip("-.") or "patch",
-            diff=repository.raw(*DIFF, *options, *span),
+            diff=repository.raw(*DIFF, "--ignore-submodules", *options, *span),
             links=tuple(prefix + link for link in links),
         )
 

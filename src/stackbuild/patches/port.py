@@ -11,16 +11,17 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stackbuild.errors import InputError, WorkError
+from stackbuild.errors import WorkError
 from stackbuild.patches import conflict, dropped, writing
-from stackbuild.patches.bench import Bench, Relocation
+from stackbuild.patches.bases import Bases, Step
+from stackbuild.patches.bench import Bench
 from stackbuild.patches.collection import Collection
 from stackbuild.patches.conflict import Conflict
 from stackbuild.patches.diff import Patch, parse
 from stackbuild.patches.edits import Change
 from stackbuild.patches.journal import Progress
 from stackbuild.patches.matching import match
-from stackbuild.plan.package import Checkout, Tree
+from stackbuild.plan.package import Tree
 from stackbuild.sources import series
 from stackbuild.sources.origins import Origins
 from stackbuild.sources.worktree import park
@@ -45,30 +46,22 @@ class _Item(Struct, frozen=True):
     origin: Change | None
 
 
-class _Step(Struct, frozen=True):
-    """An old patch as two trees, laid out as the new source is."""
+class Route(Struct, frozen=True):
+    """The two ends of a port. `folder` takes the new series, and `origins` has their pins."""
 
-    before: str
-    after: str
-    file: series.Patch
+    old: Collection
+    new: Collection
+    folder: Path
+    origins: Origins
+    bases: Bases
 
 
 class Porter:
-    def __init__(
-        self,
-        old: Collection,
-        new: Collection,
-        origins: Origins,
-        workspace: Workspace,
-        progress: Progress,
-    ) -> None:
-        if not (old.catalog and new.catalog):
-            cause = f"{new.name if old.catalog else old.name} is not a release, so it has no pins"
-            raise InputError("unknown-release", cause, hint="Add its file to binfo/releases.")
-        self._old, self._new = old, new
-        self._origins, self._workspace, self._progress = origins, workspace, progress
-        self._folder = writing.own_folder(new.catalog)
-        self._fates = match(old.changes, new.changes)
+    def __init__(self, route: Route, workspace: Workspace, progress: Progress) -> None:
+        self._old, self._new, self._folder = route.old, route.new, route.folder
+        self._origins, self._bases = route.origins, route.bases
+        self._workspace, self._progress = workspace, progress
+        self._fates = match(route.old.changes, route.new.changes)
         self.conflict: Conflict | None = None
 
     def run(self) -> Iterator[Ported]:
@@ -76,7 +69,7 @@ class Porter:
         trees: dict[Tree, dict[str, list[Change]]] = {}
         for change in self._old.changes:
             checkout = self._new.checkout(change.project)
-            if checkout and self._old.checkout(change.project):
+            if checkout and self._bases.covers(change):
                 trees.setdefault(checkout.tree, {}).setdefault(checkout.name, []).append(change)
             else:
                 yield self._left_alone(change, "no-package")
@@ -117,7 +110,7 @@ class Porter:
         rows = {c: self._left_alone(c, "present") for some in changes.values() for c in some}
         bench = Bench(files.fresh_folder(self._workspace.scratch / "port"), self._origins)
         head = bench.pin(self._origins.fetch(tree.pin)) if carried else ""
-        steps = self._steps(bench, carried)
+        steps = self._bases.steps(bench, tree, carried) if carried else {}
         texts: dict[str, list[tuple[str, bool, bytes]]] = {name: [] for name in queues}
         reasons = {}
         for project, queue in queues.items():
@@ -152,35 +145,6 @@ class Porter:
             writing.write_series(self._folder / project, now, wanted)
         yield from rows.values()
 
-    def _steps(self, bench: Bench, carried: list[Change]) -> dict[Change, _Step]:
-        """Applies the old series to their own pins, which gives the merges their bases."""
-        steps = {}
-        applied: dict[Path, _Step] = {}
-        for change in carried:
-            old, new = self._old.checkout(change.project), self._new.checkout(change.project)
-            assert old and new
-            if (path := self._old.files[change.project, change.name]) not in applied:
-                applied |= self._apply_old(bench, old)
-            if path not in applied:
-                hint = f"The folder's name must be {old.name}, as in the manifest."
-                raise WorkError("patch-place", "is not part of any series", place=path, hint=hint)
-            move, step = Relocation.between(old, new).of(change.patch), applied[path]
-            steps[change] = _relocated(bench, step, move)
-        return steps
-
-    def _apply_old(self, bench: Bench, checkout: Checkout) -> dict[Path, _Step]:
-        steps = {}
-        head = bench.pin(self._origins.fetch(checkout.tree.pin))
-        for path in checkout.tree.series:
-            file = series.Patch(path)
-            after = bench.attempt(head, file.raw) or bench.loosely(head, file.raw)
-            if not after:
-                cause = f"does not apply to the pin of its own release, {self._old.name}"
-                hint = f"See `babs patches verify --release {self._old.name}`."
-                raise WorkError("patch", cause, place=path, hint=hint)
-            steps[path], head = _Step(head, after, file), after
-        return steps
-
     def _apply_own(self, bench: Bench, head: str, path: Path) -> str:
         if after := bench.attempt(head, series.Patch(path).raw):
             return after
@@ -189,7 +153,7 @@ class Porter:
         raise WorkError("patch", cause, place=path, hint=hint)
 
     def _carry(
-        self, bench: Bench, head: str, change: Change, step: _Step, later: list[_Step]
+        self, bench: Bench, head: str, change: Change, step: Step, later: list[Step]
     ) -> tuple[Result, str]:
         """What becomes of one patch, and the tree after it."""
         if change.label in self._progress.skipped:
@@ -220,11 +184,7 @@ class Porter:
         return conflict.describe(path, change.project, change.name, head)
 
 
-def _relocated(bench: Bench, step: _Step, move: Relocation) -> _Step:
-    return _Step(bench.relocated(step.before, move), bench.relocated(step.after, move), step.file)
-
-
-def _patch(bench: Bench, step: _Step) -> Patch:
+def _patch(bench: Bench, step: Step) -> Patch:
     return parse(bench.diff(step.before, step.after))
 
 

@@ -1,39 +1,67 @@
-"""Lets `patches verify` and `patches save` work on the clones of a checkout."""
+"""Lets the `patches` commands work on the clones of a checkout."""
 
+import os
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import structs
 
-from stackbuild.errors import InputError, WorkError
+from stackbuild.errors import BabsError, InputError, WorkError
+from stackbuild.patches import check as checking
 from stackbuild.patches.bench import Bench
 from stackbuild.patches.collection import Collection
+from stackbuild.patches.port import Route
 from stackbuild.patches.save import Saved, Saver
 from stackbuild.patches.verify import Finding, try_series
 from stackbuild.plan import package
+from stackbuild.sdkbuilder.catalog import Catalog, Origin, recipe_files
 from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.sdkbuilder.clone import Clone
+from stackbuild.sdkbuilder.evaluation import evaluate
+from stackbuild.sdkbuilder.history import History
 from stackbuild.sources.origins import Fetched, Origins, Refresh
 from stackbuild.sources.remotes import Part
 from stackbuild.sources.trees import Trees
 from stackbuild.sources.worktree import State, WorkTree
 from stackbuild.stack.manifest import Source
 from stackbuild.system import files
+from stackbuild.units import some
+
+Find = Callable[[str], Collection]
+"""Gives the release or folder of that name."""
 
 
 class _CloneOrigins(Origins):
-    """Takes the pin from the clone, which has the whole history, and downloads nothing."""
+    """Takes pins from the clones, which have the whole history."""
 
-    def __init__(self, clone: Clone) -> None:
-        self._own = clone
+    def __init__(self, *clones: Clone) -> None:
+        self._clones = {_tree(clone.origin).pin: clone for clone in clones}
         self._folder = Path()
 
+    def clone(self, pin: Source) -> Clone:
+        return self._clones[pin]
+
     def identity(self, pin: Source) -> str | None:
-        return self._own.pin()
+        return self.clone(pin).pin()
+
+    def kept(self, pin: Source) -> Fetched | None:
+        clone = self.clone(pin)
+        return _fetched(clone, commit) if clone.exists() and (commit := clone.pin()) else None
 
     def fetch(self, pin: Source, refresh: Refresh = "nothing") -> Fetched:
-        commit = self._own.pin() or self._own.fetch()
-        objects = str(self._own.worktree.repository().git_dir)
-        return Fetched(commit, (Part("", pin.git, objects, commit),))
+        clone = self.clone(pin)
+        if clone.is_plain_folder():
+            hint = "Move it out of the way."
+            raise WorkError("foreign-source", "is no git repository", place=clone.path, hint=hint)
+        if not clone.exists():
+            clone.create(patched=False)
+        return _fetched(clone, clone.pin() or clone.fetch())
+
+
+def _fetched(clone: Clone, commit: str) -> Fetched:
+    objects = str(clone.worktree.repository().git_dir)
+    return Fetched(commit, (Part("", str(clone.path), objects, commit),))
 
 
 class _CloneTrees(Trees):
@@ -53,11 +81,97 @@ class _CloneTrees(Trees):
         return structs.replace(state, positions={"": state.positions[""]})
 
 
-def _tree(clone: Clone) -> package.Tree:
+def _tree(origin: Origin) -> package.Tree:
     # The clone itself says what the pin is, also for revisions that a manifest may not hold.
-    return package.Tree(
-        Source(git=str(clone.path), rev="HEAD"), clone.origin.names, clone.origin.series
-    )
+    pin = Source(git=str(origin.folder), rev=f"rev-{os.fsencode(origin.rev).hex()}")
+    return package.Tree(pin, origin.names, origin.series)
+
+
+class _Release(Collection):
+    """The patches of the checkout's current release, whose pins the recipes give."""
+
+    def __init__(self, checkout: Checkout, recipes: Catalog) -> None:
+        super().__init__(recipes.release, [recipes.patches])
+        self._recipes = recipes
+        self._root = checkout.root
+        self.origins = _CloneOrigins(*map(checkout.sources.clone, self._by_name.values()))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Origin]:
+        """Core recipes first. An extra that shares their clone adds its series to the same tree."""
+        origins = [o for o in map(self._recipes.origin, self._recipes.recipes) if o.url]
+        widest = {(o.folder, o.rev): o for o in sorted(origins, key=lambda o: len(o.names))}
+        return {name: widest[o.folder, o.rev] for o in reversed(origins) for name in o.names}
+
+    def is_named(self, name: str) -> bool:
+        """Its folder need not exist yet."""
+        places = (self._root / "patches" / name, Path(name), self._root / name)
+        return name == self.name or self.folders[0].resolve() in map(Path.resolve, places)
+
+    def checkout(self, project: str) -> package.Checkout | None:
+        if not (origin := self._by_name.get(project)):
+            return None
+        tree = _tree(origin)
+        return package.Checkout("", project, tree.pin, tree)
+
+    def source(self, project: str, origins: Origins) -> tuple[package.Checkout, Fetched]:
+        if not (checkout := self.checkout(project)):
+            broken = some([path.name for path in self._recipes.evaluation.broken])
+            unless = f", unless it is {broken}, which cannot be loaded" if broken else ""
+            raise InputError("no-source", f"no recipe of that name has a repository{unless}")
+        if not (fetched := origins.kept(checkout.tree.pin)):
+            raise InputError("no-source", "the pin is not fetched; run `babs -f NAME`")
+        return checkout, fetched
+
+
+class _Unpinned(Collection):
+    """A folder of patches whose sources are not known, for the given reason."""
+
+    def __init__(self, found: Collection, reason: str) -> None:
+        super().__init__(found.name, found.folders, found.catalog)
+        self._reason = reason
+
+    def source(self, project: str, origins: Origins) -> tuple[package.Checkout, Fetched]:
+        raise InputError("no-source", self._reason)
+
+
+def _loadable(checkout: Checkout) -> Catalog:
+    """Without the core recipes that are broken or missing, which would stop any other command."""
+    found = evaluate(checkout.root, checkout.choices, recipe_files(checkout.root))
+    core = tuple(path for path in found.core if path in found.recipes)
+    if not core and found.broken:
+        raise next(iter(found.broken.values()))
+    return Catalog(checkout.root, structs.replace(found, core=core))
+
+
+def check(checkout: Checkout, old: str, new: str, find: Find) -> checking.Report:
+    """Reads the clones if `new` is the current release. Nothing is downloaded or written."""
+    before = find(old)
+    try:
+        release = _Release(checkout, _loadable(checkout))
+    except BabsError as error:
+        reason = f"the recipes cannot be read: {error}"
+    else:
+        if release.is_named(new):
+            return checking.check(before, release, release.origins)
+        reason = f"the recipes hold the pins of {release.name}, not those of {new}"
+    return checking.check(before, _Unpinned(find(new), reason), _CloneOrigins())
+
+
+def route(checkout: Checkout, old: str, new: str, find: Find) -> Route:
+    """A port from a folder of patches to the current release."""
+    release = _Release(checkout, checkout.catalog)
+    if not release.is_named(new):
+        cause = f"the recipes hold the pins of {release.name}, not those of {new}"
+        hint = f"Port to {release.name}, or first change binfo/build_version.sh and the recipes."
+        raise InputError("unknown-release", cause, hint=hint)
+    before = find(old)
+    for error in checkout.catalog.evaluation.broken.values():
+        checkout.events.warn(f"{error}; its patches are not ported")
+    # Afterwards, clones and stamps would be taken to stand for the patches that the port adds.
+    checkout.adopt()
+    bases = History(before, release.origins.clone)
+    return Route(before, release, release.folders[0], release.origins, bases)
 
 
 def verify(checkout: Checkout) -> list[Finding]:
@@ -69,15 +183,13 @@ def verify(checkout: Checkout) -> list[Finding]:
         source = _CloneOrigins(clone)
         bench = Bench(files.fresh_folder(checkout.project.workspace.scratch / "verify"), source)
         try:
-            if not clone.exists():
-                clone.create(patched=False)
-            pin = bench.pin(source.fetch(_tree(clone).pin))
+            pin = bench.pin(source.fetch(_tree(origin).pin))
         except WorkError as error:
             findings += [
                 Finding(p.parent.name, p.name, "not-fetched", str(error)) for p in origin.series
             ]
         else:
-            findings += try_series(_tree(clone), bench, pin)
+            findings += try_series(_tree(origin), bench, pin)
     applied = {path for origin in origins for path in origin.series}
     if not checkout.targets:
         for (project, name), path in Collection(catalog.release, [catalog.patches]).files.items():
@@ -95,7 +207,7 @@ def save(checkout: Checkout, *, force: bool) -> tuple[list[Saved], list[str]]:
         raise InputError("patch-save", "has no repository", place=recipe.path, hint=hint)
     checkout.adopt()
     clone = checkout.sources.clone(origin)
-    tree = _tree(clone)
+    tree = _tree(origin)
     name = recipe.name if recipe.name in origin.names else origin.names[0]
     use = package.Checkout("", name, tree.pin, tree)
     saver = Saver(use, _CloneTrees(clone, checkout), checkout.project.workspace.scratch)

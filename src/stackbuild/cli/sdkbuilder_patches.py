@@ -1,0 +1,100 @@
+"""`babs patches` in a rocm_sdk_builder checkout. Its modules are imported late, for speed."""
+
+import gc
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from stackbuild.cli import patches
+from stackbuild.cli.invocation import invocation
+from stackbuild.cli.patches import Abort, Form, Format, New, Old, Resume, Skip, Strict
+from stackbuild.cli.sdkbuilder_options import Targets, open_checkout
+from stackbuild.sdkbuilder.checkout import Checkout
+from stackbuild.units import some
+
+app = typer.Typer(help="Check, verify, save and port patch series.", no_args_is_help=True)
+
+
+@app.command()
+def check(
+    context: typer.Context, old: Old, new: New, strict: Strict = False, form: Form = Format.TEXT
+) -> None:
+    """Say what became of each patch of OLD in NEW, and fail if one is lost.
+
+    OLD and NEW are folders in patches/, or others that hold PROJECT/*.patch. If NEW is the
+    checkout's release, the clones tell which patches are upstream.
+
+    \b
+    Example:
+      babs patches check rocm-6.1.1 rocm-6.1.2
+    """
+    from stackbuild.sdkbuilder import patching
+
+    # All that is made here lives to the end, and collecting would take a third of the time.
+    gc.disable()
+    run = invocation(context)
+    project = run.project()
+    report = patching.check(Checkout(project), old, new, partial(patches.find_release, project))
+    patches.show_report(run, report, form, strict=strict)
+
+
+@app.command()
+def verify(context: typer.Context, targets: Targets = None) -> None:
+    """Try each series on its pin, without building or touching a work tree."""
+    from stackbuild.sdkbuilder import patching
+
+    run = invocation(context)
+    checkout = open_checkout(run, run.project(), targets, everything=True)
+    with checkout.lock():
+        findings = patching.verify(checkout)
+    patches.show_rows(run, findings)
+    if any(finding.status not in ("clean", "no-package") for finding in findings):
+        raise typer.Exit(1)
+
+
+@app.command()
+def save(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="A package, or its .binfo file.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace patch files that the clone never held.")
+    ] = False,
+) -> None:
+    """Write the commits in a package's clone back as its series."""
+    from stackbuild.sdkbuilder import patching
+
+    run = invocation(context)
+    checkout = open_checkout(run, run.project(), [name])
+    with checkout.lock():
+        saved, left_out = patching.save(checkout, force=force)
+    if left_out:
+        checkout.events.warn(f"uncommitted or in a submodule, and not saved: {some(left_out, 10)}")
+    run.document["uncommitted"] = left_out
+    patches.show_rows(run, saved)
+
+
+@app.command()
+def port(
+    context: typer.Context,
+    old: Old = "",
+    new: New = "",
+    resume: Resume = False,
+    skip: Skip = "",
+    abort: Abort = False,
+) -> None:
+    """Carry the series in patches/OLD to the recipes' pins by three-way merge.
+
+    NEW is the checkout's release.
+
+    \b
+    Examples:
+      babs patches port rocm-6.1.1 rocm-6.1.2
+      babs patches port --continue
+    """
+    from stackbuild.sdkbuilder import patching
+
+    run = invocation(context)
+    checkout = open_checkout(run, run.project(), (), everything=True)
+    route = partial(patching.route, checkout, find=partial(patches.find_release, checkout.project))
+    patches.run_port(run, checkout.lock(), route, (old, new), resume=resume, skip=skip, abort=abort)
