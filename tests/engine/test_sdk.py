@@ -208,3 +208,19 @@ def test_gc_keeps_what_a_failed_run_built(chain):
     chain.babs("-b", code=1)
     chain.babs("gc")
     assert chain.actions()["base"] == "restore"
+
+
+def test_a_terminated_run_ends_its_fetch(ground):
+    ground.package("a", source={"git": "stuck::a", "rev": "v1"})
+    pid, program = ground.root / "pid", ground.root / "bin/git-remote-stuck"
+    write(
+        program.parent,
+        {program.name: f"#!/bin/sh\necho $$ > {pid}.new; mv {pid}.new {pid}\ncat > /dev/null\n"},
+    )
+    program.chmod(0o755)
+    child = ground.start("-f", env={"PATH": f"{program.parent}:{ground.env['PATH']}"})
+    wait_for(pid.exists)
+    child.terminate()
+    child.communicate()
+    assert child.returncode == 130
+    wait_for(lambda: not is_running(int(pid.read_text())), 10)

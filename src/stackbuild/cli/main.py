@@ -14,6 +14,7 @@ from stackbuild import __version__
 from stackbuild.cli import arguments
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.errors import BabsError, as_work_error
+from stackbuild.system import process
 from stackbuild.workspace.settings import pairs
 
 _MODULES = (
@@ -161,6 +162,7 @@ def _run(run: Invocation) -> int:
         run.document["error"] = {part: getattr(error, part) for part in parts}
         return error.exit_code
     except _Interrupted:
+        process.end_children()
         print("Interrupted. Run the command again to resume.", file=sys.stderr)
         run.document["error"] = {
             "code": "interrupted",

@@ -1,10 +1,12 @@
-"""Child processes. None of them outlives `babs`."""
+"""Child processes. No build outlives `babs`."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,6 +54,14 @@ def start(argv: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes
         return subprocess.Popen(argv, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
     except OSError as error:
         raise _cannot_start(argv, error) from error
+
+
+def end_children() -> None:
+    """Ask the fetches and other short commands that still run to end."""
+    for listed in Path("/proc/self/task").glob("*/children"):
+        with suppress(OSError):
+            for pid in listed.read_text().split():
+                os.kill(int(pid), signal.SIGTERM)
 
 
 class Supervisor:
