@@ -253,16 +253,22 @@ def test_a_workspace_whose_path_has_a_space(tmp_path):
     assert ground.in_sdk("app") == "11 21 gfx1030"
 
 
+def ccache_counts(ground, *args):
+    """The hits and misses of one run of babs."""
+    subprocess.run(["ccache", "--zero-stats"], env=ground.env, check=True)
+    ground.babs(*args)
+    printed = subprocess.check_output(["ccache", "--print-stats"], env=ground.env, text=True)
+    counts = {name: int(count) for name, count in map(str.split, printed.splitlines())}
+    return counts["direct_cache_hit"], counts["cache_miss"]
+
+
 @pytest.mark.skipif(not shutil.which("ccache"), reason="needs ccache")
 def test_ccache_hits_in_another_workspace(ground):
     diamond.make(ground)
     ground.env |= {"BABS_CCACHE": "true", "CCACHE_DIR": str(ground.root / "ccache")}
     ground.babs("-b", "left")
-    subprocess.run(["ccache", "--zero-stats"], env=ground.env, check=True)
-    ground.babs("-C", ground.root / "another/place", "-b", "left")
-    printed = subprocess.check_output(["ccache", "--print-stats"], env=ground.env, text=True)
-    counts = {name: int(count) for name, count in map(str.split, printed.splitlines())}
-    assert counts["direct_cache_hit"] >= 3 and counts["cache_miss"] == 0
+    hits, misses = ccache_counts(ground, "-C", ground.root / "another/place", "-b", "left")
+    assert hits >= 3 and misses == 0
 
 
 def test_smoke_tests(ground):
@@ -321,3 +327,31 @@ def test_a_build_warns_of_missing_libraries_and_of_another_rocm(ground):
         "warning: a: bin/a needs libraries that are found nowhere: libgone.so",
         "warning: a: bin/a uses a ROCm outside the SDK: /opt/rocm/lib",
     ]
+
+
+@pytest.mark.skipif(
+    not (shutil.which("ccache") and shutil.which("clang++-19")), reason="needs ccache and clang-19"
+)
+def test_ccache_serves_hip_across_workspaces_and_releases_until_the_toolchain_changes(ground):
+    lists = """cmake_minimum_required(VERSION 3.20)
+project(k CXX)
+add_library(k STATIC k.cpp)
+target_compile_options(k PRIVATE -x hip -nogpulib -nogpuinc --offload-arch=gfx1030 --offload-arch=gfx1100)
+install(TARGETS k)
+"""
+    files = {"CMakeLists.txt": lists, "k.cpp": "__attribute__((device)) int value = 1;\n"}
+    options = {"CMAKE_CXX_COMPILER": shutil.which("clang++-19"), "CMAKE_CXX_COMPILER_FORCED": "ON"}
+    ground.package("device-libs", toolchain=True)
+    ground.package(
+        "k", files, build={"system": "cmake", "options": options}, depends=["device-libs"]
+    )
+    ground.release("r2", extends="r1")
+    ground.env |= {"BABS_CCACHE": "true", "CCACHE_DIR": str(ground.root / "ccache")}
+    assert ccache_counts(ground, "-b") == (0, 1)
+    assert ccache_counts(ground, "-b", "-C", other := ground.root / "other", "--release", "r2") == (
+        1,
+        0,
+    )
+    assert ground.json("audit", "-C", other)["files"] == {"lib/libk.a": ["gfx1030", "gfx1100"]}
+    write(ground.source("device-libs"), {"file.txt": "new bitcode"})
+    assert ccache_counts(ground, "-b") == (0, 1)
