@@ -31,7 +31,7 @@ build:
   env:
     CXXFLAGS: -w   # clr appends -Werror, which a newer GCC's warnings would trip
   memory_per_job: 1G
-estimate: {cpu: 200s, serial: 20s, disk: 200M}
+estimate: {cpu: 6m, serial: 30s, disk: 100M}
 tests:
   - name: hipcc builds a program with code for the chosen GPUs
     run:
@@ -67,9 +67,10 @@ labels:
       CMakeLists.txt of clr and hipamd at rocm-systems 000ee47, not at the tag, and Gentoo's recipe for
       7.2.0.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built with Debian's binary LLVM 19.1.7. hipcc and hiprtc made code for gfx1030 and gfx1100. Its
+      smoke tests passed, except the one that needs a GPU, which was not run.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/clr, submodules: false}

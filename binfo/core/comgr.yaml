@@ -12,7 +12,7 @@ build:
     BUILD_TESTING: OFF
     COMGR_DISABLE_SPIRV: ON   # would need the SPIR-V translator in LLVM
   memory_per_job: 1500M
-estimate: {cpu: 100s, serial: 15s, disk: 300M}
+estimate: {cpu: 3m, serial: 15s, disk: 150M}
 tests:
   - name: the library loads and knows gfx1100
     run:
@@ -28,9 +28,9 @@ labels:
     note: >-
       CMake files of amd/comgr at rocm-7.0.2 and llvm-project 002d786, not at the tag.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built with Debian's binary LLVM 19.1.7, from the sources of ROCm 7.0.2. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:

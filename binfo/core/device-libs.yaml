@@ -14,7 +14,7 @@ host: [gcc, zlib, zstd]
 build:
   system: cmake
   memory_per_job: 500M
-estimate: {cpu: 160s, serial: 10s, disk: 30M}
+estimate: {cpu: 150s, serial: 5s, disk: 40M}
 tests:
   - name: an OpenCL kernel links against the maths library
     run:
@@ -31,9 +31,9 @@ labels:
     note: >-
       CMake files of amd/device-libs at rocm-7.0.2 and llvm-project 0b2e885, not at the tag.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built with Debian's binary LLVM 19.1.7, from the sources of ROCm 7.0.2. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:

@@ -25,9 +25,9 @@ labels:
     note: >-
       CMakeLists.txt of 7.1.0, not of the tag. The recipe sets no option.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Version 7.1.0. Its smoke tests passed.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipblas-common, submodules: false}

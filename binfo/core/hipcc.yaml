@@ -15,7 +15,7 @@ build:
   options:
     HIPCC_BACKWARD_COMPATIBILITY: OFF   # links under hip/bin, the layout before ROCm 6
   memory_per_job: 500M
-estimate: {cpu: 15s, serial: 8s, disk: 10M}
+estimate: {cpu: 10s, serial: 8s, disk: 5M}
 tests:
   - name: hipcc drives the SDK's clang
     run:
@@ -31,9 +31,9 @@ labels:
     note: >-
       CMakeLists.txt of amd/hipcc at rocm-7.0.2, not at the tag.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built from the sources of ROCm 7.0.2. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:

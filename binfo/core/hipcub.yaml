@@ -33,9 +33,10 @@ labels:
     note: >-
       CMakeLists.txt at rocm-libraries 00d744e, not at the tag.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Installed, and compiled against for gfx1030 and gfx1100. Its smoke tests passed, except the one that
+      needs a GPU, which was not run.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipcub, submodules: false}

@@ -84,9 +84,10 @@ labels:
       Options against LLVM 19.1.7's CMake files, Spack's recipe for 7.2.3 and a distribution's build of
       7.2.4, not the fork's own files. Spack adds one patch (97301a5), which is not carried.
   rocm-6.4-debian:
-    level: unverified
+    level: configured
     note: >-
-      Its first build has not finished.
+      CMake accepts the recipe's options for Debian's source, but it has not been compiled. Its smoke
+      tests pass with Debian's binary LLVM 19.1.7, taken by --use.
 releases:
   rocm-6.4-debian:
     source:

@@ -50,9 +50,10 @@ labels:
       CMakeLists.txt at rocm-libraries 045cbfa, not at the tag, and Spack's recipe for 7.2.3. Tensile has
       not been run.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built for gfx1100 at -O1, without Tensile, hipBLASLt and roctx. Its smoke tests passed, except the
+      one that needs a GPU, which was not run.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocblas, submodules: false}
@@ -81,6 +82,7 @@ releases:
         Tensile_ROOT: null
         Tensile_DIR: null
         Tensile_CPU_THREADS: null
-        CMAKE_CXX_FLAGS_RELEASE: -O1 -DNDEBUG   # the large kernels compile in about half the time
+        CMAKE_CXX_FLAGS_RELEASE: -O1 -DNDEBUG   # the large kernels compile sooner
       env: null
       memory_per_job: 2G
+    estimate: {cpu: 8m, cpu_per_gpu: 12m, serial: 2m, disk: 250M}

@@ -5,6 +5,8 @@ source:
   rev: "{{ release.tag }}"
 depends: [clr, rocm-cmake]
 # No `kernels`: rocFFT compiles them with hiprtc, at run time or ahead of time into an SQLite file.
+gpus:
+  supported: ["*"]
 host: [sqlite]
 build:
   system: cmake
@@ -19,7 +21,7 @@ build:
   memory_per_job: 1500M
 estimate: {cpu: 10m, cpu_per_gpu: 20m, serial: 1m, disk: 1G}
 tests:
-  - name: the library starts
+  - name: the library loads and checks its arguments
     run:
       - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocfft.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocfft -lamdhip64 -o smoke
       - ./smoke | grep -E '^[0-9]+\.[0-9]+\.'
@@ -47,9 +49,10 @@ labels:
     note: >-
       CMakeLists.txt at rocm-libraries 02433af, not at the tag, and cmake/sqlite.cmake of 6.4.3.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built for gfx1100, without the ahead-of-time kernel cache. Its smoke tests passed, except the one
+      that needs a GPU, which was not run.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocfft, submodules: false}
@@ -64,3 +67,4 @@ releases:
       options:
         ROCFFT_KERNEL_CACHE_ENABLE: OFF   # kernels are then compiled at their first use
       targets: [rocfft, rocfft_rtc_helper]
+    estimate: {cpu: 9m, cpu_per_gpu: 2m, serial: 10s, disk: 40M}

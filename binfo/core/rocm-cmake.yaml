@@ -21,9 +21,9 @@ labels:
     note: >-
       CMakeLists.txt at rocm-cmake 0cf95e4, not at the tag. The recipe sets no option.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Version 6.3.2, copied from Debian's binary package. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     # Debian does not serve the source, but the modules are text, and its binary package holds them all.

@@ -10,7 +10,7 @@ build:
   options:
     BUILD_SHARED_LIBS: ON
   memory_per_job: 700M
-estimate: {cpu: 120s, serial: 5s, disk: 50M}
+estimate: {cpu: 210s, serial: 5s, disk: 25M}
 tests:
   - name: the library loads and explains a status
     run:
@@ -32,9 +32,10 @@ labels:
       CMakeLists.txt of libhsakmt and of the trap handler at rocm-systems 00350d3 and 0a753ca, not at the
       tag, and Gentoo's recipe for 7.2.0.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built with Debian's binary LLVM 19.1.7, which lacks gfx950 and gfx1153. Its smoke tests passed,
+      except the one that needs a GPU, which was not run.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocr-runtime, submodules: false}

@@ -15,8 +15,8 @@ build:
     BUILD_BENCHMARK: OFF
     CMAKE_INSTALL_RPATH_USE_LINK_PATH: OFF   # rocRAND turns it on, which leaves a run path into the sysroot
   targets: [rocrand]   # the rest are table generators, which are not installed
-  memory_per_job: 2G
-estimate: {cpu: 1m, cpu_per_gpu: 3m, serial: 4m, disk: 500M}
+  memory_per_job: 1G
+estimate: {cpu: 2m, cpu_per_gpu: 5m, serial: 6m, disk: 120M}
 tests:
   - name: the library loads and holds its Sobol table
     run:
@@ -40,9 +40,10 @@ labels:
     note: >-
       CMakeLists.txt at rocm-libraries 01099d4, not at the tag.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built for gfx1030 and gfx1100. Its smoke tests passed, except the one that needs a GPU, which was
+      not run.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocrand, submodules: false}

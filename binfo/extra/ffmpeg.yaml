@@ -16,7 +16,7 @@ build:
     disable-debug: ""
     disable-doc: ""
   memory_per_job: 500M
-estimate: {cpu: 15m, serial: 30s, disk: 300M}
+estimate: {cpu: 15m, serial: 15s, disk: 100M}
 tests:
   - name: video survives a lossless round trip
     run:
@@ -36,9 +36,9 @@ labels:
     note: >-
       configure of the 7.1.5 archive, which rocm-6.4-debian builds.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built with --enable-small. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:
@@ -47,3 +47,4 @@ releases:
     build:
       options:
         enable-small: ""   # all codecs stay, but compile sooner
+    estimate: {cpu: 10m}

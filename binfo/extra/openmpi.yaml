@@ -29,7 +29,7 @@ build:
     enable-mpi-fortran: "no"
     disable-sphinx: ""
   memory_per_job: 500M
-estimate: {cpu: 15m, serial: 4m, disk: 1G}
+estimate: {cpu: 16m, serial: 4m, disk: 350M}
 tests:
   - name: ROCm support is built in
     run:
@@ -53,9 +53,10 @@ labels:
     note: >-
       configure of Debian's repacked 5.0.7, which rocm-6.4-debian builds without UCX and UCC.
   rocm-6.4-debian:
-    level: unverified
+    level: built
     note: >-
-      Its first build has not finished.
+      Built with ROCm support, without UCX, UCC, Fortran and ROMIO. Its smoke tests passed, except the one
+      that needs a GPU, which was not run.
 releases:
   rocm-6.4-debian:
     source:
