@@ -242,3 +242,17 @@ def test_an_edit_while_a_package_waits_for_its_turn_is_built_under_its_own_key(g
     assert (ground.installed("a"), ground.built()) == ("edited\n", set())
     git(ground.source("a"), "checkout", ".")
     assert (ground.built(), ground.installed("a")) == ({"a"}, "a\n")
+
+
+def test_every_change_shows_in_a_large_tree(ground):
+    files = {f"d{number % 40}/sub/f{number}": str(number) for number in range(4000)}
+    listing = 'cd "$SRC_DIR"; find d* -type f | sort | xargs cat | cksum > "$BUILD_DIR/sum"'
+    ground.package("a", files, run=[listing, 'install -D "$BUILD_DIR/sum" "$DESTDIR$PREFIX/sum"'])
+    ground.babs("-b")
+    # The last folders are those that `find` gets.
+    last = [entry.name for entry in os.scandir(ground.source("a")) if entry.name != ".git"][-1]
+    number = last.removeprefix("d")
+    for change in ("x" * len(number), None):
+        assert ground.built() == set()
+        write(ground.source("a"), {f"{last}/sub/f{number}": change})
+        assert ground.built() == {"a"}

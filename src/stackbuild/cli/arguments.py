@@ -1,9 +1,5 @@
-"""Rewrites a command line into the one form that the parser knows.
+"""Flags such as `-co`: short forms of commands, several to a line."""
 
-Options may stand anywhere, and flags such as `-co` are short forms of commands, several to a line.
-"""
-
-import re
 from collections.abc import Sequence
 
 STEPS_COMMAND = "steps"
@@ -34,82 +30,22 @@ _LONG_FORMS = {
     "--reset_build": "-rsb",
     "--update": "-up",
 }
-WITH_VALUE = frozenset(
-    {
-        "-C",
-        "--stack",
-        "--release",
-        "--gpus",
-        "--prefix",
-        "-j",
-        "--jobs",
-        "--memory",
-        "--use",
-        "--var",
-        "--cache",
-        "--cluster",
-    }
-)
-SWITCHES = frozenset(
-    {
-        "--keep-going",
-        "--offline",
-        "--json",
-        "--push",
-        "--allow-unsigned",
-        "--no-deps",
-        "--dependents",
-        "-v",
-        "--version",
-    }
-)
 
 
 def normalise(words: Sequence[str]) -> list[str]:
-    options: list[str] = []
-    steps: list[str] = []
-    rest: list[str] = []
-    pending = list(words)
-    while pending:
-        word = pending.pop(0)
-        if word == "--":
-            rest += [word, *pending]
-            break
-        if flag := FLAGS.get(_LONG_FORMS.get(word, word)):
-            steps += flag
-        elif word in WITH_VALUE:
-            if not pending:
-                return [*options, word]
-            options += [word, pending.pop(0)]
-            while word == "--gpus" and pending and re.match(r"gfx\d", pending[0].lower()):
-                options[-1] += f" {pending.pop(0)}"
-        elif (
-            word in SWITCHES or word.partition("=")[0] in WITH_VALUE or re.match(r"-j\d|-C.", word)
-        ):
-            options.append(word)
-        else:
-            rest.append(word)
-    if not steps:
-        return options + rest
+    """Turn the flags among `words` into one hidden command that lists their steps."""
+    end = words.index("--") if "--" in words else len(words)
+    flags = [FLAGS.get(_LONG_FORMS.get(word, word), ()) for word in words[:end]]
+    rest = [word for word, flag in zip(words, flags, strict=False) if not flag] + list(words[end:])
+    if not (steps := [step for flag in flags for step in flag]):
+        return rest
     if {"-h", "--help"} & set(rest):
         return ["--help"]
-    return [*options, STEPS_COMMAND, ",".join(steps), *rest]
+    return [STEPS_COMMAND, ",".join(steps), *rest]
 
 
-def value_of(option: str, words: Sequence[str]) -> str:
-    """The last value that an option has in `words`, before they are parsed; else empty."""
-    attached = option + ("=" if option.startswith("--") else "")
-    values = [
-        following if word == option else word.removeprefix(attached)
-        for word, following in zip(words, [*words[1:], ""], strict=False)
-        if word == option or word.startswith(attached)
-    ]
-    return values[-1] if values else ""
-
-
-def command_of(words: Sequence[str]) -> str:
-    """The command in a normalised command line; empty if there is none."""
-    for before, word in zip(["", *words], words, strict=False):
-        if not word.startswith("-") and before not in WITH_VALUE:
-            return word
-    return ""
+def steps_of(words: list[str]) -> tuple[list[str], list[str]]:
+    """The commands of a normalised line, and the words that follow them."""
+    if words[:1] == [STEPS_COMMAND] and words[1:]:
+        return words[1].split(","), words[2:]
+    return words[:1], words[1:]

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from stackbuild.cli.arguments import STEPS_COMMAND
-from stackbuild.cli.invocation import Invocation, Targets, invocation
-from stackbuild.engine.steps import STEPS, Request, Steps
+from stackbuild.cli.invocation import invocation
+from stackbuild.cli.targets import Targets
+from stackbuild.engine.steps import STEPS
 
 app = typer.Typer()
 
@@ -24,21 +25,10 @@ _SUMMARIES = {
 }
 
 
-def run_steps(run: Invocation, names: list[str], targets: list[str]) -> None:
-    with run.working() as project:
-        steps = Steps(project, Request(targets, run.no_deps, run.dependents))
-        try:
-            succeeded = steps.run(names)
-        finally:
-            run.document["packages"] = steps.report
-    if not succeeded:
-        raise typer.Exit(1)
-
-
 def _register(name: str) -> None:
     @app.command(name, help=_SUMMARIES[name])
     def command(context: typer.Context, targets: Targets = None) -> None:
-        run_steps(invocation(context), [name], targets or [])
+        invocation(context).run_steps([name], targets or [])
 
 
 for _name in _SUMMARIES:
@@ -50,7 +40,7 @@ def several(context: typer.Context, steps: str, targets: Targets = None) -> None
     """What a line of flags becomes."""
     for on_packages, group in groupby(steps.split(","), STEPS.__contains__):
         if on_packages:
-            run_steps(invocation(context), list(group), targets or [])
+            invocation(context).run_steps(list(group), targets or [])
             continue
         for name in group:
             if name == "configure":

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import typer
 
-from stackbuild.cli.invocation import Targets, invocation
+from stackbuild.cli.invocation import invocation
+from stackbuild.cli.targets import Targets
 from stackbuild.display.columns import columns
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import typer
 
-from stackbuild.cli.building import run_steps
 from stackbuild.cli.invocation import invocation
 from stackbuild.errors import WorkError
 from stackbuild.stack.stack import shipped
@@ -44,7 +43,7 @@ def demo(context: typer.Context) -> None:
         "offline": "true",
     }
     run.flags["gpus"] = run.flags["gpus"] or "gfx1030"
-    run_steps(run, ["init", "build"], [])
+    run.run_steps(["init", "build"], [])
     done = process.capture(["bash", "-c", _RUN], cwd=root)
     printed = (done.stdout + done.stderr).decode(errors="replace").rstrip()
     if done.returncode:

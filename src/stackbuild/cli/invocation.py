@@ -5,20 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-import typer
 
-from stackbuild.display.live import LiveDisplay
 from stackbuild.display.plain import PlainDisplay
 from stackbuild.engine.project import Project
+from stackbuild.engine.steps import Request, Steps
 from stackbuild.events import Events
 
-Targets = Annotated[
-    list[str] | None,
-    typer.Argument(help="Package names, manifests or .blist files. By default, the whole release."),
-]
+if TYPE_CHECKING:
+    import typer
 
 
 @dataclass
@@ -42,13 +39,27 @@ class Invocation:
     def working(self) -> Iterator[Project]:
         """A project whose progress is shown."""
         stream = sys.stderr if self.json else sys.stdout
-        display = (LiveDisplay if stream.isatty() else PlainDisplay)(stream, sys.stderr)
+        display = PlainDisplay(stream, sys.stderr)
+        if stream.isatty():
+            from stackbuild.display.live import LiveDisplay
+
+            display = LiveDisplay(stream, sys.stderr)
         events = Events()
         events.subscribe(display)
         try:
             yield Project(self.root, self.flags, events)
         finally:
             display.close()
+
+    def run_steps(self, names: list[str], targets: list[str]) -> None:
+        with self.working() as project:
+            steps = Steps(project, Request(targets, self.no_deps, self.dependents))
+            try:
+                succeeded = steps.run(names)
+            finally:
+                self.document["packages"] = steps.report
+        if not succeeded:
+            sys.exit(1)
 
     def show(self, document: dict[str, Any], text: str) -> None:
         self.document |= document
@@ -60,6 +71,6 @@ class Invocation:
             print(msgspec.json.format(msgspec.json.encode(self.document, enc_hook=str)).decode())
 
 
-def invocation(context: typer.Context) -> Invocation:
+def invocation(context: "typer.Context") -> Invocation:
     found: Invocation = context.obj
     return found

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from stackbuild.cli.invocation import Targets, invocation
+from stackbuild.cli.invocation import invocation
+from stackbuild.cli.targets import Targets
 from stackbuild.engine.steps import Request
 from stackbuild.errors import InputError
 from stackbuild.system import files, records

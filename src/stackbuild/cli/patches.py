@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from stackbuild.cli.invocation import Invocation, Targets, invocation
+from stackbuild.cli.invocation import Invocation, invocation
+from stackbuild.cli.targets import Targets
 from stackbuild.display.columns import columns
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError, WorkError, suggestion

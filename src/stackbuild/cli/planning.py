@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from stackbuild.cli.invocation import Invocation, Targets, invocation
+from stackbuild.cli.invocation import Invocation, invocation
+from stackbuild.cli.targets import Targets
 from stackbuild.display.columns import columns
 from stackbuild.engine import overview
 from stackbuild.engine.assessment import Assessment, Assessor

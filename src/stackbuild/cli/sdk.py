@@ -8,7 +8,8 @@ from typing import Annotated
 import msgspec
 import typer
 
-from stackbuild.cli.invocation import Targets, invocation
+from stackbuild.cli.invocation import invocation
+from stackbuild.cli.targets import Targets
 from stackbuild.display.columns import columns
 from stackbuild.engine import housekeeping
 from stackbuild.units import format_size, some

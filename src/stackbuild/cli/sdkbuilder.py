@@ -69,7 +69,7 @@ def normalise(words: Sequence[str]) -> list[str]:
     """That tool's retired flags become a command, and `-c` comes first from any position."""
     for flags in _RETIRED:
         if set(flags) & set(words):
-            return [*(word for word in words if word == "--json"), flags[1].lstrip("-")]
+            return [flags[1].lstrip("-")]
     return arguments.normalise(sorted(words, key=lambda word: word not in ("-c", "--configure")))
 
 

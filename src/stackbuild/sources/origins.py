@@ -65,9 +65,9 @@ class Origins:
             return pin.rev if is_commit(pin.rev) else self.lock.commit(pin)
         return pin.sha256 or self._folders[pin.path]
 
-    def _record(self, pin: Source, fixed: str | None) -> Path:
+    def _record(self, pin: Source, fixed: str | None) -> str:
         name = records.digest((fixed or (pin.git, pin.rev), pin.submodules))
-        return self._folder / "pins" / f"{name}.json"
+        return f"{self._folder}/pins/{name}.json"
 
     def identity(self, pin: Source) -> str | None:
         """The commit or checksum; None for a tag or branch that was never fetched."""

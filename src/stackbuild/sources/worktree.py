@@ -12,7 +12,7 @@ from stackbuild.errors import WorkError
 from stackbuild.events import Events
 from stackbuild.sources import snapshot
 from stackbuild.sources.remotes import Part
-from stackbuild.system import files, records
+from stackbuild.system import files, records, stamps
 from stackbuild.system.git import SUBMODULE_MODE, GitError, Repository
 
 
@@ -51,8 +51,8 @@ def park(path: Path, sources: Path) -> Path:
 class WorkTree:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._state_file = path / ".git/babs-state.json"
-        self._scan_file = path / ".git/babs-scan.json"
+        self._state_file = f"{path}/.git/babs-state.json"
+        self._scan_file = f"{path}/.git/babs-scan.json"
 
     def state(self) -> State | None:
         return records.load(self._state_file, State)
@@ -65,7 +65,7 @@ class WorkTree:
         return Repository(self.path / path)
 
     def _stamp(self, state: State) -> tuple[str, bool]:
-        stamp, settled = files.times_stamp(files.walk(self.path, skip=".git"))
+        stamp, settled = stamps.of_tree(self.path, skip=".git")
         return records.digest(
             (stamp, [position.head for position in state.positions.values()])
         ), settled

@@ -2,13 +2,14 @@
 
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from stackbuild.plan.package import Package
 from stackbuild.store.output import PREFIX, Output, exported, link_entries
-from stackbuild.system import files, records
+from stackbuild.system import files, records, stamps
 
 _SEARCH_PATHS = {
     "PATH": "bin",
@@ -47,12 +48,13 @@ def _through_links(root: str) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def contents(folder: str, memory: Path) -> str:
-    found = list(_through_links(folder))
-    stamp, settled = files.times_stamp(iter(found))
+    started = time.time_ns()
+    found = {name: status.st_ctime_ns for name, status in _through_links(folder)}
+    stamp, settled = stamps.of_times(list(found), list(found.values()), started)
     path = memory / f"{records.digest(folder)}.json"
     if (known := records.load(path, _Known)) and known.stamp == stamp:
         return known.contents
-    readable = (name for name, _ in found if os.access(f"{folder}/{name}", os.R_OK))
+    readable = (name for name in found if os.access(f"{folder}/{name}", os.R_OK))
     digest = records.digest({ascii(name): files.sha256(f"{folder}/{name}") for name in readable})
     if settled and memory.parent.is_dir():
         with suppress(OSError):

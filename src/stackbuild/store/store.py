@@ -32,8 +32,8 @@ class Store:
         self._outputs: dict[str, Output] = {}
         self._sound: set[str] = set()
 
-    def _path(self, kind: str, name: str) -> Path:
-        return self._folder / f"{kind}/{name}.json"
+    def _path(self, kind: str, name: str) -> str:
+        return f"{self._folder}/{kind}/{name}.json"
 
     def add_output(self, output: Output) -> str:
         name = records.digest(output)

@@ -6,7 +6,6 @@ import os
 import shutil
 import stat
 import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -110,47 +109,35 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
     return [(number, line) for number, line in enumerate(lines, 1) if line]
 
 
+def children(
+    root: StrPath, prefix: str, folders: list[str], skip: str
+) -> Iterator[tuple[str, os.stat_result]]:
+    """The files and links in one folder of a walk. Its folders are added to `folders`."""
+    try:
+        # With a descriptor, the kernel does not resolve the whole path again for each file.
+        descriptor = os.open(f"{root}/{prefix}", os.O_RDONLY | os.O_DIRECTORY)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    try:
+        for entry in os.scandir(descriptor):
+            if entry.name == skip:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{prefix}{entry.name}/")
+                continue
+            try:
+                yield prefix + entry.name, entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+    finally:
+        os.close(descriptor)
+
+
 def walk(root: StrPath, *, skip: str = "") -> Iterator[tuple[str, os.stat_result]]:
     """Each file and link below `root` by relative path, leaving out everything named `skip`."""
     pending = [""]
     while pending:
-        prefix = pending.pop()
-        try:
-            # With a descriptor, the kernel does not resolve the whole path again for each file.
-            descriptor = os.open(f"{root}/{prefix}", os.O_RDONLY | os.O_DIRECTORY)
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        try:
-            for entry in os.scandir(descriptor):
-                if entry.name == skip:
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(f"{prefix}{entry.name}/")
-                    continue
-                try:
-                    yield prefix + entry.name, entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue
-        finally:
-            os.close(descriptor)
-
-
-def times_stamp(found: Iterator[tuple[str, os.stat_result]]) -> tuple[str, bool]:
-    """A digest of names and file times, and whether it will reveal every later change.
-
-    It will not when a file changed within the current tick of the file system's clock.
-    """
-    started = time.time_ns()
-    names, times, sizes = [], [0], []
-    for name, status in found:
-        names.append(name)
-        times.append(status.st_ctime_ns)
-        sizes.append(status.st_size)
-    newest = max(times)
-    tick = 20_000_000 if newest % 1_000_000_000 else 2_000_000_000
-    digest = hashlib.sha256(os.fsencode("\0".join(names)))
-    digest.update(repr((times, sizes)).encode())
-    return digest.hexdigest(), newest < started - tick
+        yield from children(root, pending.pop(), pending, skip)
 
 
 def is_within(path: str, folder: str) -> bool:

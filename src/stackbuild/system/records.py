@@ -19,10 +19,11 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 R = TypeVar("R", bound=Record)
 
 
-def load(path: Path, kind: type[R]) -> R | None:
+def load(path: files.StrPath, kind: type[R]) -> R | None:
     """The record at `path`; None when it is missing or damaged."""
     try:
-        raw = path.read_bytes()
+        with open(path, "rb", buffering=0) as stream:
+            raw = stream.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
     record = _decode(raw, kind)
@@ -44,8 +45,8 @@ def _decode(raw: bytes, kind: type[R]) -> R | None:
         return None
 
 
-def save(path: Path, record: Record) -> None:
-    files.write(path, msgspec.json.encode(record))
+def save(path: files.StrPath, record: Record) -> None:
+    files.write(Path(path), msgspec.json.encode(record))
 
 
 def digest(value: object) -> str:
