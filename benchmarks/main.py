@@ -16,6 +16,7 @@ def main() -> None:
         "trivial": synthetic.trivial,
         "libraries": synthetic.libraries,
         "llvm": real.llvm_tree,
+        "demo": real.demo,
         "simulation": simulated.whole_stack,
         "hip": lambda root: real.hip(root, options.rounds),
     }

@@ -128,13 +128,23 @@ def hip(root: Path, rounds: int) -> None:
     _edit(workspace)
 
     build(workspace, 1, "rocprim")
-    added = packages(babs(workspace, "-b", "rocprim", "--gpus", "gfx1030,gfx1100"), "built")
-    listed = json.loads(babs(workspace, "list", "rocprim").output)["packages"]
+    _add_gpu("the HIP chain and rocPRIM", workspace, "gfx1030,gfx1100", "rocprim")
+
+
+def _add_gpu(what: str, workspace: Path, gpus: str, *targets: str) -> None:
+    added = packages(babs(workspace, "-b", *targets, "--gpus", gpus), "built")
+    listed = json.loads(babs(workspace, "list", *targets).output)["packages"]
     readers = sorted(name for name, row in listed.items() if row["gpus"])
-    baseline = f"of {len(listed)} packages, these read the list: {', '.join(readers)}"
-    report(
-        "another GPU added", f"rebuilt {', '.join(added)}", baseline, "only those", added == readers
-    )
+    figure = f"rebuilt: {', '.join(added) or 'none'}"
+    baseline = f"of {len(listed)} packages, these read the list: {', '.join(readers) or 'none'}"
+    report(f"another GPU added to {what}", figure, baseline, "only those", added == readers)
+
+
+def demo(root: Path) -> None:
+    """The real packages that read the GPU list take too long, and the demo has both kinds."""
+    workspace = files.fresh_folder(root / "demo")
+    build(workspace, 6, "--stack", shipped() / "demo", "--gpus", "gfx1100")
+    _add_gpu("the demo", workspace, "gfx1100,gfx1101")
 
 
 def llvm_tree(root: Path) -> None:
