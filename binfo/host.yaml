@@ -119,3 +119,36 @@ zlib:
 zstd:
   header: zstd.h
   packages: {debian: libzstd-dev, fedora: libzstd-devel, arch: zstd, opensuse: libzstd-devel}
+clang-19:
+  program: clang++-19
+  packages: {debian: clang-19, fedora: clang19, arch: clang19, opensuse: clang19}
+cpuinfo:
+  header: cpuinfo.h
+  packages: {debian: libcpuinfo-dev, fedora: cpuinfo-devel}
+eigen:
+  pkg_config: eigen3
+  packages: {debian: libeigen3-dev, fedora: eigen3-devel, arch: eigen, opensuse: eigen3-devel}
+flatbuffers:
+  header: flatbuffers/flatbuffers.h
+  packages: {debian: libflatbuffers-dev, fedora: flatbuffers-devel, arch: flatbuffers, opensuse: flatbuffers-devel}
+flatc:
+  program: flatc
+  packages: {debian: flatbuffers-compiler, fedora: flatbuffers-compiler, arch: flatbuffers, opensuse: flatbuffers-devel}
+fp16:
+  header: fp16.h
+  packages: {debian: libfp16-dev, fedora: FP16-devel}
+libfmt:
+  header: fmt/format.h
+  packages: {debian: libfmt-dev, fedora: fmt-devel, arch: fmt, opensuse: fmt-devel}
+libopenblas:
+  pkg_config: openblas
+  packages: {debian: libopenblas-dev, fedora: openblas-devel, arch: openblas, opensuse: openblas-devel}
+lld-19:
+  program: ld.lld-19
+  packages: {debian: lld-19, fedora: lld19, arch: lld19, opensuse: lld19}
+onnx:
+  header: onnx/onnx_pb.h
+  packages: {debian: libonnx-dev, fedora: onnx-devel, arch: onnx, opensuse: onnx-devel}
+sleef:
+  header: sleef.h
+  packages: {debian: libsleef-dev, fedora: sleef-devel, arch: sleef, opensuse: sleef-devel}
