@@ -18,6 +18,10 @@ NATIVE = (
     "importing",
     "nightly",
     "patches",
+    "doctor",
+    "bugreport",
+    "schema",
+    "completion",
 )
 HELP = """Builds AMD's GPU stack from source.
 

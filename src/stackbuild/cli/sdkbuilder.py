@@ -62,6 +62,7 @@ _RETIRED = {
 _NATIVE_COMMANDS = (
     *("export", "gc", "generations", "gpus", "graph", "install", "keygen"),
     *("lock", "nightly", "report", "rollback", "shell", "test"),
+    *("bug-report", "doctor"),
 )
 
 
