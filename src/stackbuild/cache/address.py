@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from msgspec import Struct
 
 from stackbuild.errors import InputError
+from stackbuild.system import urls
 
 _FORMS = "Give a folder, https://HOST/PATH or s3://BUCKET/PATH. See docs/cache.md."
 _S3_OPTIONS = ("endpoint", "region", "anonymous")
@@ -31,8 +32,7 @@ class Address(Struct, frozen=True):
 
     def scrub(self, text: str) -> str:
         """A library's message, which may quote a URL, a redirect or the server's answer."""
-        text = re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", text)
-        text = re.sub(r"://[^\s/]*@", "://", text)
+        text = urls.public(text)
         for secret in filter(None, (self.query, self.password, self.user)):
             text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)
         return text

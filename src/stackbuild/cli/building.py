@@ -9,7 +9,7 @@ import typer
 from stackbuild.cli.arguments import STEPS_COMMAND
 from stackbuild.cli.invocation import invocation
 from stackbuild.cli.targets import Targets
-from stackbuild.engine.steps import STEPS
+from stackbuild.runs.steps import STEPS
 
 app = typer.Typer()
 

@@ -11,8 +11,8 @@ import msgspec
 
 from stackbuild.display.plain import PlainDisplay
 from stackbuild.engine.project import Project
-from stackbuild.engine.steps import Request, Steps
 from stackbuild.events import Events
+from stackbuild.runs.steps import Request, Steps
 
 if TYPE_CHECKING:
     import typer

@@ -10,8 +10,8 @@ from typing import NoReturn
 from stackbuild import __version__
 from stackbuild.cli import arguments, options
 from stackbuild.cli.invocation import Invocation
-from stackbuild.engine.steps import STEPS
 from stackbuild.errors import BabsError, as_work_error
+from stackbuild.runs.steps import STEPS
 from stackbuild.system import process
 
 

@@ -8,8 +8,8 @@ import typer
 
 from stackbuild.cli.invocation import invocation
 from stackbuild.cli.targets import Targets
-from stackbuild.engine.steps import Request
 from stackbuild.errors import InputError
+from stackbuild.runs.steps import Request
 from stackbuild.system import files, records
 
 if TYPE_CHECKING:

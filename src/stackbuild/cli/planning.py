@@ -12,11 +12,11 @@ from stackbuild.cli.targets import Targets
 from stackbuild.display.columns import columns
 from stackbuild.engine import overview
 from stackbuild.engine.assessment import Assessment, Assessor
-from stackbuild.engine.building import frozen_by_no_deps, refusal
 from stackbuild.engine.project import Project, require_gpus
 from stackbuild.errors import InputError
 from stackbuild.plan import graph as graphs
 from stackbuild.plan.package import Plan
+from stackbuild.runs.building import frozen_by_no_deps, refusal
 from stackbuild.units import format_duration, format_size, some
 
 app = typer.Typer()

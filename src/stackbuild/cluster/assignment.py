@@ -71,7 +71,7 @@ def build(project: Project, order: Order, send: Send) -> Built | Failed | Declin
     predicted[name] = found = assessor.assess(package)
     if found.key != records.digest(order.document):
         return _other_key(order, found.document)
-    ledger = Ledger(plan, assessor, project.events)
+    ledger = Ledger(plan, assessor, project.events, keep_going=False)
     with following(workspace.log(name), lambda text: send(Logged(text))):
         Scheduler(project, ledger, predicted).run([name])
     if not (outcome := ledger.outcomes[name]).ok:

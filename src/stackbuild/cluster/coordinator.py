@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 
-from msgspec import structs
-
 from stackbuild.cluster import address, freight, host, settings
 from stackbuild.cluster.connection import Connection, connected
 from stackbuild.cluster.crew import Crew, Member, least_memory
@@ -191,8 +189,7 @@ class Coordinator:
         left = {name: one for name, one in self._works.items() if name not in self._ledger.outcomes}
         for name, errand in self._running.items():
             if errand.share_done:
-                cpu = left[name].parallel * (1 - errand.share_done)
-                left[name] = structs.replace(left[name], cpu=cpu, serial=0.0)
+                left[name] = left[name].after(errand.share_done)
         jobs, memory = [one.jobs for one in profiles], [one.memory for one in profiles]
         # A package runs on one worker, so the largest bounds the critical path.
         seconds = max(

@@ -8,7 +8,7 @@ from stackbuild.cluster.messages import Answer, Declined, Lost, Profile
 from stackbuild.errors import WorkError
 from stackbuild.events import Events
 from stackbuild.jobs.budget import Budget, Demand
-from stackbuild.units import format_size
+from stackbuild.units import counted, format_size
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ class Crew:
         match answer:
             case Profile(theirs) if not host.differences(self._ours, theirs):
                 member.profile, self._has_accepted = answer, True
-                jobs = f"{answer.jobs} job{'s' * (answer.jobs > 1)}"
+                jobs = counted(answer.jobs, "job")
                 self._events.say(f"worker {member.name}: {jobs}, {format_size(answer.memory)}")
             case Profile(theirs):
                 self._refuse(member, host.differences(self._ours, theirs))

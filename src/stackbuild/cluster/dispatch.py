@@ -1,4 +1,4 @@
-"""The engine's way in: decides what goes to workers, and leaves the rest to this machine."""
+"""Decides what goes to workers, and leaves the rest to this machine."""
 
 import importlib.util
 from collections.abc import Mapping
@@ -12,7 +12,6 @@ from stackbuild.engine.assessment import Assessment
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
-from stackbuild.system import records
 
 if TYPE_CHECKING:
     from stackbuild.cluster.coordinator import Coordinator
@@ -41,8 +40,7 @@ def build_remotely(project: Project, ledger: Ledger, predicted: Mapping[str, Ass
     coordinator: Coordinator | None = None
     with ExitStack() as stack:
         while True:
-            stopping = ledger.has_failed and not project.settings.keep_going
-            ready = {} if stopping else frontier.advance()
+            ready = {} if ledger.is_stopping else frontier.advance()
             if ready and coordinator is None:
                 # Dask takes a second to import, and a run with nothing to build needs no cluster.
                 from stackbuild.cluster.coordinator import coordinating
@@ -51,7 +49,7 @@ def build_remotely(project: Project, ledger: Ledger, predicted: Mapping[str, Ass
             if coordinator is None:
                 return
             coordinator.waiting |= ready
-            if stopping:
+            if ledger.is_stopping:
                 coordinator.waiting.clear()
             if not coordinator.has_work:
                 return
@@ -67,8 +65,8 @@ class _Frontier:
         self._events = project.events
         self._ledger = ledger
         self._predicted = predicted
-        self._packages = ledger.plan.packages
-        self._order = TopologicalSorter({name: one.depends for name, one in self._packages.items()})
+        packages = ledger.plan.packages
+        self._order = TopologicalSorter({name: one.depends for name, one in packages.items()})
         self._order.prepare()
         self._open: list[str] = []
 
@@ -85,18 +83,11 @@ class _Frontier:
             ready |= {name: found for name in reached if (found := self._consider(name))}
 
     def _consider(self, name: str) -> Assessment | None:
-        ledger, found = self._ledger, self._predicted[name]
-        if name in ledger.outcomes or ledger.block_if_needed(name):
-            return None
-        if found.may_build:
-            found = ledger.assessor.assess(self._packages[name])
-        if not found.may_build:
-            ledger.settle(name, found)
-        elif why := self._stays_here(name, found):
+        found = self._ledger.consider(name, self._predicted[name])
+        if found and (why := self._stays_here(name, found)):
             self._events.say(f"{name}: builds on this machine, since {why}")
-        else:
-            return found
-        return None
+            return None
+        return found
 
     def _stays_here(self, name: str, found: Assessment) -> str:
         if not found.key:
@@ -105,8 +96,6 @@ class _Frontier:
             return "its source has local edits"
         for other in self._ledger.plan.below(name):
             key, result = self._ledger.results[other]
-            if "sources" in result.document and (
-                keys.has_edits(result.document) or key != records.digest(result.document)
-            ):
+            if "sources" in result.document and not keys.is_unedited(key, result.document):
                 return f"{other} has local edits"
         return ""

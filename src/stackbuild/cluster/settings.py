@@ -1,7 +1,6 @@
 """Which settings travel to workers, and which are a worker's own. No secret travels."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
@@ -9,6 +8,7 @@ from urllib.parse import urlencode
 from stackbuild.cache import address
 from stackbuild.cluster import freight
 from stackbuild.engine.project import Project
+from stackbuild.system import urls
 
 # The settings whose `BABS_*` variables count on a worker.
 _OWN = (
@@ -28,7 +28,7 @@ _OWN = (
 
 def without_credentials(cache: str) -> str:
     found = address.parse(cache)
-    options = {name: re.sub(r"(?<=://)[^/]*@", "", value) for name, value in found.options.items()}
+    options = {name: urls.without_logins(value) for name, value in found.options.items()}
     return f"{found.root}?{urlencode(options)}" if options else found.root
 
 
@@ -45,7 +45,7 @@ def shared(project: Project) -> dict[str, Any]:
         "python": settings.python,
         "ccache": str(settings.ccache).lower(),
         "retries": str(settings.retries),
-        "debian_mirror": re.sub(r"(?<=://)[^/]*@", "", settings.debian_mirror),
+        "debian_mirror": urls.without_logins(settings.debian_mirror),
     }
 
 

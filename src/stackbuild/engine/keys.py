@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from stackbuild.plan.package import Package
 from stackbuild.sources.trees import SourceIdentity
 from stackbuild.stack.manifest import Body
+from stackbuild.system import records
 from stackbuild.units import some
 
 Document = dict[str, Any]
@@ -75,6 +76,12 @@ def document(
 
 def has_edits(document: Document) -> bool:
     return any("edits" in source for source in document["sources"].values())
+
+
+def is_unedited(key: str, document: Document) -> bool:
+    """Whether anybody with the same stack gets `key`: the source was not edited, before or during
+    the build."""
+    return not has_edits(document) and key == records.digest(document)
 
 
 def differences(old: Document, new: Document) -> list[str]:

@@ -6,17 +6,24 @@ from stackbuild.events import Events, Finished, Outcome, Status
 from stackbuild.plan.package import Plan
 from stackbuild.store.store import Result
 
+NOT_STARTED = Outcome("blocked", "not started after a failure; see --keep-going")
 _STATUS: dict[str, Status] = {"none": "up-to-date", "restore": "restored", "skip": "skipped"}
 
 
 class Ledger:
-    def __init__(self, plan: Plan, assessor: Assessor, events: Events) -> None:
+    def __init__(self, plan: Plan, assessor: Assessor, events: Events, *, keep_going: bool) -> None:
         self.plan = plan
         self.assessor = assessor
         self.outcomes: dict[str, Outcome] = {}
         self.results: dict[str, tuple[str, Result]] = {}
         self.has_failed = False
         self._events = events
+        self._keep_going = keep_going
+
+    @property
+    def is_stopping(self) -> bool:
+        """Whether nothing more may start."""
+        return self.has_failed and not self._keep_going
 
     def _end(self, name: str, outcome: Outcome) -> None:
         self.outcomes[name] = outcome
@@ -26,7 +33,7 @@ class Ledger:
         self.results[name] = key, result
         self.assessor.settle(self.plan.packages[name], result)
 
-    def settle(self, name: str, assessment: Assessment) -> None:
+    def _settle(self, name: str, assessment: Assessment) -> None:
         """End a package that needs no build."""
         if assessment.result:
             self._keep(name, assessment.key, assessment.result)
@@ -40,7 +47,7 @@ class Ledger:
         self.has_failed = True
         self._end(name, Outcome.failure(error, seconds, log))
 
-    def block_if_needed(self, name: str) -> bool:
+    def _block_if_needed(self, name: str) -> bool:
         depends = self.plan.packages[name].depends
         missing = [
             other for other in depends if other in self.outcomes and not self.outcomes[other].ok
@@ -49,12 +56,22 @@ class Ledger:
             self._end(name, Outcome("blocked", f"needs {', '.join(missing)}, which did not build"))
         return bool(missing)
 
+    def consider(self, name: str, predicted: Assessment) -> Assessment | None:
+        """For a package whose dependencies have ended: why it must be built, or else end it."""
+        if name in self.outcomes or self._block_if_needed(name):
+            return None
+        found = self.assessor.assess(self.plan.packages[name]) if predicted.may_build else predicted
+        if found.may_build:
+            return found
+        self._settle(name, found)
+        return None
+
     def close(self, predicted: dict[str, Assessment]) -> None:
         """End the packages that no scheduler reached."""
         for name, assessment in predicted.items():
-            if name in self.outcomes or self.block_if_needed(name):
+            if name in self.outcomes or self._block_if_needed(name):
                 continue
             if assessment.may_build:
-                self._end(name, Outcome("blocked", "not started after a failure; see --keep-going"))
+                self._end(name, NOT_STARTED)
             else:
-                self.settle(name, assessment)
+                self._settle(name, assessment)

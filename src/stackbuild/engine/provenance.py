@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import time
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,12 @@ import msgspec
 from msgspec import Struct
 
 from stackbuild import __version__
+from stackbuild.engine import keys
 from stackbuild.plan.package import Checkout, Package
 from stackbuild.sources.trees import Trees
 from stackbuild.stack.manifest import Source
 from stackbuild.store.store import Result
+from stackbuild.system import urls
 
 
 class Submodule(Struct, frozen=True):
@@ -56,8 +57,7 @@ def describe(package: Package, trees: Trees, stack: Path) -> dict[str, Any]:
         sources={use.role: _checked_out(use, trees, stack) for use in package.checkouts},
         downloads={role: _origin(one, stack) for role, one in package.head.downloads.items()},
     )
-    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(provenance))
-    return plain
+    return keys.plain(provenance)
 
 
 def of(result: Result) -> Provenance:
@@ -72,7 +72,7 @@ def _public(location: str | Path, stack: Path) -> str:
     """A location that may leave this machine: without credentials, and relative to the stack."""
     text = str(location)
     if "://" in text:
-        return re.sub(r"(?<=://)[^/]*@|\?.*", "", text)
+        return urls.public(text)
     return os.path.relpath(text, stack) if Path(text).is_relative_to(stack) else text
 
 

@@ -23,6 +23,7 @@ from stackbuild.jobs import forecast
 from stackbuild.jobs.broker import TICK_SECONDS, Broker, Lease
 from stackbuild.jobs.budget import Budget, Demand
 from stackbuild.system.process import Supervisor
+from stackbuild.units import counted
 
 _REPORT_SECONDS = 0.25
 
@@ -90,34 +91,27 @@ class Scheduler:
             if (error := sourcing.first_error(futures)) and name not in self._ledger.outcomes:
                 self._ledger.fail(name, error)
 
-    @property
-    def _stopping(self) -> bool:
-        return self._ledger.has_failed and not self._project.settings.keep_going
-
     def _advance(self) -> bool:
         """Settle or start all that can be. False when nothing is left to wait for."""
-        while not self._stopping:
+        while not self._ledger.is_stopping:
             self._unblocked |= dict.fromkeys(self._order.get_ready())
             if not (ready := [name for name in self._unblocked if name not in self._sources]):
                 break
             for name in ready:
                 del self._unblocked[name]
                 self._consider(name)
-        waiting = [] if self._stopping else [demand for demand, _ in self._waiting.values()]
+        waiting = (
+            [] if self._ledger.is_stopping else [demand for demand, _ in self._waiting.values()]
+        )
         for lease in self._broker.admit(waiting):
             self._start(lease)
-        return bool(self._running) or (not self._stopping and self._order.is_active())
+        return bool(self._running) or (not self._ledger.is_stopping and self._order.is_active())
 
     def _consider(self, name: str) -> None:
-        ledger, package, found = self._ledger, self._packages[name], self._predicted[name]
-        if name not in ledger.outcomes and not ledger.block_if_needed(name):
-            if found.may_build:
-                found = ledger.assessor.assess(package)
-            if found.may_build:
-                self._waiting[name] = (self._works[name].demand, found)
-                return
-            ledger.settle(name, found)
-        self._order.done(name)
+        if found := self._ledger.consider(name, self._predicted[name]):
+            self._waiting[name] = (self._works[name].demand, found)
+        else:
+            self._order.done(name)
 
     def _start(self, lease: Lease) -> None:
         name = lease.share.demand.name
@@ -150,8 +144,7 @@ class Scheduler:
         if Budget(self._project.jobs, self._project.memory).room(demand) == 1:
             return False
         jobs = max(1, lease.most_jobs // 2)
-        noun = "job" if jobs == 1 else "jobs"
-        self._project.events.warn(f"{name}: {attempt.error}; resuming with {jobs} {noun}")
+        self._project.events.warn(f"{name}: {attempt.error}; resuming with {counted(jobs, 'job')}")
         # What it no longer uses must not go to other builds, or the machine is as full as before.
         per_job = demand.memory_per_job * lease.most_jobs // jobs
         demand = structs.replace(
@@ -185,9 +178,6 @@ class Scheduler:
             done, total = attempt.runner.progress()
             project.events.emit(Progress(name, done, total, attempt.runner.lease.busy()))
             if total:
-                work = left[name]
-                left[name] = structs.replace(
-                    work, cpu=work.parallel * (1 - done / total), serial=0.0
-                )
+                left[name] = left[name].after(done / total)
         seconds = max(forecast.lower_bounds(left, project.jobs, project.memory).values())
         project.events.emit(Remaining(len(left), seconds))

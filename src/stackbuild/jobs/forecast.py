@@ -20,6 +20,10 @@ class Work(Struct, frozen=True):
     def parallel(self) -> float:
         return max(self.cpu - self.serial, 0.0)
 
+    def after(self, share: float) -> "Work":
+        """What is left when that share of its steps is done."""
+        return structs.replace(self, cpu=self.parallel * (1 - share), serial=0.0)
+
     def alone(self, jobs: int, memory: int) -> float:
         """The wall time with the machine to itself."""
         return self.serial + self.parallel / Budget(jobs, memory).room(self.demand)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from stackbuild.audit.report import audit_path
@@ -16,10 +16,8 @@ from stackbuild.patches import collection
 from stackbuild.patches.check import check
 from stackbuild.patches.verify import verify
 from stackbuild.plan.catalog import Catalog
-from stackbuild.store.store import Result
+from stackbuild.store.store import Results
 from stackbuild.units import some
-
-Results = Mapping[str, tuple[str, Result]]
 
 _OF_OUTCOME: dict[str, Status] = {"failed": "failed", "blocked": "skipped", "skipped": "skipped"}
 _MOST_LINES = 30

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from stackbuild.engine.project import Project, require_gpus
-from stackbuild.engine.steps import Request
 from stackbuild.errors import InputError
 from stackbuild.plan.package import Plan
+from stackbuild.runs.steps import Request
 from stackbuild.stack.document import Data
 
 _OPTION = "--gpu-set"

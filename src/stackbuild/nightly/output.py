@@ -13,13 +13,12 @@ from stackbuild.nightly import junit, summary
 from stackbuild.nightly.findings import Findings
 from stackbuild.nightly.result import Night
 from stackbuild.report import page
-from stackbuild.system import files
+from stackbuild.system import files, urls
 
 RESULT = "result.json"
 
 # XML allows none of these, and JSON no surrogates, which stand for bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 def _publishable(data: Any) -> Any:
@@ -28,7 +27,7 @@ def _publishable(data: Any) -> Any:
     if isinstance(data, list | tuple):
         return [_publishable(item) for item in data]
     if isinstance(data, str):
-        return _UNPRINTABLE.sub("\ufffd", _CREDENTIALS.sub("", data))
+        return _UNPRINTABLE.sub("\ufffd", urls.public(data))
     return data
 
 

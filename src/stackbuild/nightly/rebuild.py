@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from stackbuild.engine.building import BuildRun
 from stackbuild.engine.project import Project
-from stackbuild.nightly.checks import Results, listing, of_outcome
+from stackbuild.nightly.checks import listing, of_outcome
 from stackbuild.nightly.gpusets import GpuSet
 from stackbuild.nightly.result import Check
+from stackbuild.runs.building import BuildRun
 from stackbuild.store.output import Output
-from stackbuild.store.store import Store
+from stackbuild.store.store import Results, Store
 from stackbuild.system import files
 from stackbuild.units import some
 

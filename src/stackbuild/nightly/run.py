@@ -5,10 +5,8 @@ from contextlib import closing, contextmanager
 
 from stackbuild.engine import sourcing
 from stackbuild.engine.assessment import Assessor
-from stackbuild.engine.building import BuildRun, frozen_by_no_deps
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
-from stackbuild.engine.steps import Request
 from stackbuild.errors import WorkError, as_work_error
 from stackbuild.events import Outcome
 from stackbuild.nightly import checks, upstream
@@ -18,6 +16,9 @@ from stackbuild.nightly.rebuild import Rebuilder
 from stackbuild.nightly.result import Check, Stage
 from stackbuild.plan.package import Package
 from stackbuild.report.recorder import Recorder
+from stackbuild.runs.building import BuildRun, frozen_by_no_deps
+from stackbuild.runs.steps import Request
+from stackbuild.store.store import Results
 
 
 class NightlyRun:
@@ -28,7 +29,7 @@ class NightlyRun:
         self._sets = sets
         self._request = request
         self._findings = findings
-        self._results: dict[str, checks.Results] = {}
+        self._results: dict[str, Results] = {}
         self._failed: dict[str, Outcome] = {}
 
     def run(self, *, verify_clean: bool) -> None:
@@ -82,7 +83,7 @@ class NightlyRun:
             findings.commits[name] = commit
         return [one.name for one in packages if one.name not in failures]
 
-    def _build(self, gpu_set: GpuSet) -> checks.Results:
+    def _build(self, gpu_set: GpuSet) -> Results:
         project, plan, name = gpu_set.project, gpu_set.plan, gpu_set.name
         run = BuildRun(
             project, plan, frozen=frozen_by_no_deps(plan) if self._request.no_deps else ()

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from stackbuild.audit.targets import covers
 from stackbuild.report.timeline import Timeline, Track
-from stackbuild.units import format_size
+from stackbuild.units import counted, format_size
 
 _TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 _MOST_TICKS = 8
@@ -92,7 +92,7 @@ class Chart:
             self._curve(
                 "CPU",
                 [one.processors for one in samples],
-                (timeline.jobs, f"{timeline.jobs} {'job' if timeline.jobs == 1 else 'jobs'}"),
+                (timeline.jobs, counted(timeline.jobs, "job")),
                 f"{used / samples[-1].end:.1f} cores on average",
             ),
             self._curve(
@@ -128,7 +128,7 @@ class Chart:
         count = sum(any(covers(one, gpu) for one in held) for held in track.gpu_code.values())
         if count:
             through = f" as {gpu}" if gpu != chosen else ""
-            return Cell("passed", f"{count} {'file' if count == 1 else 'files'}{through}")
+            return Cell("passed", counted(count, "file") + through)
         if track.stand_in and track.gpus and track.outcome.ok:
             return Cell("blocked", f"stand-in {track.gpus[0]}")
         if track.gpus is not None and gpu not in track.gpus:

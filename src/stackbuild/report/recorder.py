@@ -2,17 +2,14 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
 
 from stackbuild.engine.project import Project
 from stackbuild.events import Event, Finished, Notice, Outcome, Phase, Remaining
 from stackbuild.plan.package import Package, Plan
 from stackbuild.report.meter import Gauge, Meter
 from stackbuild.report.timeline import Span, Timeline, Track, last_run
-from stackbuild.store.store import Result
+from stackbuild.store.store import Result, Results
 from stackbuild.system import records
-
-Results = Mapping[str, tuple[str, Result]]
 
 _MOST_WARNINGS = 200
 

@@ -1,6 +1,6 @@
 """The store: for each key, the result of the build that had it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,10 @@ class Result(records.Record, frozen=True):
     gpu_code: dict[str, list[str]] = {}
     clean: bool = False
     provenance: dict[str, Any] = {}
+
+
+# For each package of a run, its key and its result.
+Results = Mapping[str, tuple[str, Result]]
 
 
 def blob_names(output: Output) -> set[str]:

@@ -5,10 +5,11 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from stackbuild.engine.building import BuildRun, frozen_by_no_deps
+from stackbuild.engine.ledger import NOT_STARTED
 from stackbuild.engine.project import Project, require_gpus
 from stackbuild.events import Outcome
 from stackbuild.plan.package import Package, Plan, Tree
+from stackbuild.runs.building import BuildRun, frozen_by_no_deps
 from stackbuild.system import files
 
 # Each step, as the operations that it consists of.
@@ -95,8 +96,7 @@ class Steps:
                 f"{done.capitalize()}: {len(packages)} of {len(packages)} packages."
             )
         elif {"build", "rebuild"} & set(self._later):
-            blocked = Outcome("blocked", "not started after a failure; see --keep-going")
-            self.report = {name: failures.get(name, blocked) for name in self.plan.packages}
+            self.report = {name: failures.get(name, NOT_STARTED) for name in self.plan.packages}
         return not failures
 
     def _fetch(self) -> bool:

@@ -34,11 +34,11 @@ class BuildRun:
         self._plan = plan
         self._frozen = frozen
         assessor = Assessor(project, plan, forced, frozen, writes=True)
-        self.ledger = Ledger(plan, assessor, project.events)
+        self.ledger = Ledger(plan, assessor, project.events, keep_going=project.settings.keep_going)
 
     def run(self, *, whole_release: bool) -> None:
         self.build(record=True)
-        if self._goes_on():
+        if not self.ledger.is_stopping:
             installation.install(self._project, self.ledger, whole_release=whole_release)
 
     def build(self, *, record: bool = False) -> None:
@@ -48,20 +48,13 @@ class BuildRun:
         for package in self._plan.packages.values():
             if package.verdict.refused:
                 ledger.fail(package.name, refusal(package))
-        if self._goes_on() and (project.settings.cluster or self._to_sync(predicted)):
+        if not ledger.is_stopping and (project.settings.cluster or self._to_sync(predicted)):
             self._work(predicted, record)
-        ledger.close(predicted)
-        for name, (key, result) in ledger.results.items():
-            if (
-                project.settings.push
-                and project.cache
-                and ledger.outcomes[name].status != "built"
-                and not project.cache.peek(key)
-            ):
-                sharing.push(project, name, key, result)
-
-    def _goes_on(self) -> bool:
-        return not self.ledger.has_failed or self._project.settings.keep_going
+        else:
+            ledger.close(predicted)
+        found = ledger.results.items()
+        stored = {name: one for name, one in found if ledger.outcomes[name].status != "built"}
+        sharing.push_missing(project, stored)
 
     def _to_sync(self, predicted: dict[str, Assessment]) -> list[str]:
         """The packages that may be built here, or whose checked-out source is behind."""
@@ -94,7 +87,7 @@ class BuildRun:
                     from stackbuild.cluster.dispatch import build_remotely
 
                     build_remotely(project, self.ledger, predicted)
-                if self._goes_on():
+                if not self.ledger.is_stopping:
                     self._work_here(
                         predicted, [one for one in building if one.name not in self.ledger.outcomes]
                     )

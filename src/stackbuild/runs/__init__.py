@@ -1,0 +1,1 @@
+"""What a command line sets going: the engine, with the cluster and the record of the run."""
