@@ -7,12 +7,12 @@ escape its folder, be dropped by a `.gitignore`, or have its line ends changed.
 import io
 import lzma
 import os
-import shutil
+import posixpath
 import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -21,19 +21,49 @@ import zstandard
 
 from stackbuild.errors import WorkError
 from stackbuild.system import files, git
+from stackbuild.units import GIB
+
+MOST_MEMBERS = 2_000_000
+MOST_BYTES = 64 * GIB
+_LONGEST_HEADER = 1 << 20
+_LONGEST_PATH = 4096
 
 _LINK = "120000"
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError)
+_HEADER_TYPES = b"LKxXg"
+_DAMAGE = (
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError),
+    # Gzip and bzip2 raise OSError; zipfile raises RuntimeError for a password or an unknown method.
+    *(OSError, RuntimeError, EOFError, ValueError, IndexError),
+)
 
 
 class Member(NamedTuple):
-    """A file or link. A hard link has no content, and names the earlier member in `twin`."""
+    """A hard link has no content, and names the earlier member in `twin`. A folder has neither."""
 
     path: str
     mode: str
     size: int = 0
     content: IO[bytes] | None = None
     twin: str = ""
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+class _TarEntry(tarfile.TarInfo):
+    def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
+        """Tarfile's hook for subclasses. It would read a header of any length into memory."""
+        if self.type in _HEADER_TYPES and not 0 <= self.size <= _LONGEST_HEADER:
+            raise _TooLargeError(f"has a header of over {_LONGEST_HEADER >> 20} MB")
+        return super()._proc_member(tar)  # type: ignore[misc, no-any-return]
+
+
+def _check_limits(members: int, size: int) -> None:
+    if members > MOST_MEMBERS:
+        raise _TooLargeError(f"has over {MOST_MEMBERS:,} members")
+    if size > MOST_BYTES:
+        raise _TooLargeError(f"unpacks to over {MOST_BYTES // GIB} GB")
 
 
 def _file_mode(mode: int) -> str:
@@ -49,35 +79,48 @@ def _seek_deb_data(stream: IO[bytes]) -> None:
     """Move to the `data.tar` in a `.deb`, which is an `ar` archive."""
     stream.seek(8)
     while not (header := stream.read(60)).startswith(b"data.tar"):
-        size = int(header[48:58])
+        if not (digits := header[48:58].strip()).isdigit():
+            raise ValueError("it holds no data.tar")
+        size = int(digits)
         stream.seek(size + size % 2, os.SEEK_CUR)
+
+
+def _zip_members(stream: IO[bytes]) -> Iterator[Member]:
+    with zipfile.ZipFile(stream) as zipped:
+        items = zipped.infolist()
+        _check_limits(len(items), sum(item.file_size for item in items))
+        for item in items:
+            if not item.is_dir():
+                mode = _file_mode(item.external_attr >> 16)
+                yield Member(item.filename, mode, item.file_size, zipped.open(item))
+
+
+def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
+    is_zstd = os.pread(stream.fileno(), 4, stream.tell()) == b"\x28\xb5\x2f\xfd"
+    if is_zstd:
+        stream = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+    # In its stream mode, tarfile inflates a block whole, which for bzip2 can be gigabytes.
+    with tarfile.open(fileobj=stream, mode="r|" if is_zstd else "r:*", tarinfo=_TarEntry) as tar:
+        while entry := tar.next():
+            # The list of members that tarfile keeps would take 100 MB for LLVM.
+            vars(tar)["members"].clear()
+            if entry.size < 0:
+                raise ValueError(f"its member {entry.name!r} has a negative size")
+            if entry.issym():
+                yield _link(entry.name, entry.linkname)
+            elif entry.islnk():
+                yield Member(entry.name, "", twin=entry.linkname)
+            else:
+                content = tar.extractfile(entry) if entry.isfile() else None
+                yield Member(entry.name, _file_mode(entry.mode), entry.size, content)
 
 
 def archive_members(path: Path) -> Iterator[Member]:
     with path.open("rb") as stream:
-        if stream.peek(4).startswith(b"PK\x03\x04"):
-            with zipfile.ZipFile(stream) as zipped:
-                for item in zipped.infolist():
-                    if not item.is_dir():
-                        mode = _file_mode(item.external_attr >> 16)
-                        yield Member(item.filename, mode, item.file_size, zipped.open(item))
-            return
-        if stream.peek(8).startswith(b"!<arch>\n"):
+        start = stream.peek(8)
+        if start.startswith(b"!<arch>\n"):
             _seek_deb_data(stream)
-        data: IO[bytes] = stream
-        if os.pread(stream.fileno(), 4, stream.tell()) == b"\x28\xb5\x2f\xfd":
-            data = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-        with tarfile.open(fileobj=data, mode="r|*") as tar:
-            while entry := tar.next():
-                # The list of members that tarfile keeps would take 100 MB for LLVM.
-                vars(tar)["members"].clear()
-                if entry.issym():
-                    yield _link(entry.name, entry.linkname)
-                elif entry.islnk():
-                    yield Member(entry.name, _file_mode(entry.mode), twin=entry.linkname)
-                elif entry.isfile():
-                    mode = _file_mode(entry.mode)
-                    yield Member(entry.name, mode, entry.size, tar.extractfile(entry))
+        yield from (_zip_members if start.startswith(b"PK\x03\x04") else _tar_members)(stream)
 
 
 def folder_members(root: Path) -> Iterator[Member]:
@@ -93,6 +136,8 @@ def _clean(name: str) -> str:
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if name.startswith("/") or ".." in parts:
         raise ValueError(f"its member {name!r} leads out of the folder")
+    if len(name) > _LONGEST_PATH or "\0" in name:
+        raise ValueError(f"no file can be named like its member {name[:80]!r}")
     return "/".join(parts)
 
 
@@ -101,23 +146,53 @@ def _quoted(path: str) -> bytes:
     return b'"%s"' % raw.replace(b"\n", b"\\n")
 
 
-def _stream(members: Iterator[Member], sink: IO[bytes], strip_top: bool) -> None:
-    marks: dict[str, tuple[str, int]] = {}
+def _check_folders(paths: Collection[str]) -> None:
+    """Of a link and a member below it, git would silently keep only one."""
+    for folder in {path.rpartition("/")[0] for path in paths}:
+        while folder:
+            if folder in paths:
+                raise ValueError(f"it has members below the link or file {folder!r}")
+            folder = posixpath.dirname(folder)
+
+
+def _copy(content: IO[bytes], size: int, sink: IO[bytes]) -> None:
+    """Exactly `size` bytes, or git would take content for commands."""
+    while size:
+        if not (block := content.read(min(size, 1 << 16))):
+            raise EOFError("a member is shorter than its header says")
+        size -= sink.write(block)
+
+
+def _write_blobs(members: Iterator[Member], sink: IO[bytes]) -> dict[str, tuple[str, int, int]]:
+    """Returns the mode, mark and size of each path."""
+    marks: dict[str, tuple[str, int, int]] = {}
+    total = 0
     for mark, member in enumerate(members, 2):
+        twin = marks.get(_clean(member.twin)) if member.twin else None
+        total += twin[2] if twin else member.size
+        _check_limits(mark - 1, total)
+        if not (member.content or member.twin):
+            continue
         path = _clean(member.path)
         if not path or ".git" in path.lower().split("/"):
             continue
-        if member.content is None:
-            marks[path] = marks[_clean(member.twin)]
-            continue
-        sink.write(b"blob\nmark :%d\ndata %d\n" % (mark, member.size))
-        shutil.copyfileobj(member.content, sink)
-        marks[path] = (member.mode, mark)
+        if member.content:
+            sink.write(b"blob\nmark :%d\ndata %d\n" % (mark, member.size))
+            _copy(member.content, member.size, sink)
+        elif not twin:
+            raise ValueError(f"its member {path!r} is a hard link to no earlier member")
+        marks[path] = twin or (member.mode, mark, member.size)
+    return marks
+
+
+def _stream(members: Iterator[Member], sink: IO[bytes], strip_top: bool) -> None:
+    marks = _write_blobs(members, sink)
+    _check_folders(marks)
     top = next(iter(marks), "").partition("/")[0] + "/"
     skipped = len(top) if strip_top and all(path.startswith(top) for path in marks) else 0
     committer = f"committer {git.NAME} <{git.EMAIL}> {git.DATE}"
     sink.write(f"commit refs/heads/main\nmark :1\n{committer}\ndata 7\nSource\n".encode())
-    for path, (mode, mark) in marks.items():
+    for path, (mode, mark, _) in marks.items():
         sink.write(b"M %s :%d %s\n" % (mode.encode(), mark, _quoted(path[skipped:])))
     sink.write(b"\nget-mark :1\ndone\n")
 
@@ -132,11 +207,16 @@ def commit(repository: git.Repository, origin: Path) -> str:
     try:
         with suppress(BrokenPipeError):
             _stream(members, child.stdin, strip_top=not origin.is_dir())
-    except (*_DAMAGE, ValueError, KeyError, EOFError) as error:
+    except _TooLargeError as error:
+        hint = "Check that it is the right file. docs/manifests.md lists the limits."
+        raise WorkError("too-large", str(error), place=origin, hint=hint) from error
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
         hint = "The source must be a sound tar, zip or .deb file."
-        raise WorkError(
-            "archive", f"cannot be unpacked: {error}", place=origin, hint=hint
-        ) from error
+        # Tarfile adds a line for each kind of compression that it tried.
+        cause = "cannot be unpacked: " + str(error).partition(":\n")[0]
+        raise WorkError("archive", cause, place=origin, hint=hint) from error
     finally:
         printed, said = child.communicate()
     if child.returncode:
