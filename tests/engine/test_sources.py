@@ -177,11 +177,14 @@ def test_debian_packages_come_by_name_through_apt(ground, serve):
     subprocess.run(["dpkg-deb", "-b", ground.root / "deb", mirror / "tool.deb"], check=True)
     source = ground.archive("lib", {"file.txt": "source"})
     shutil.copy(source.pop("archive"), tarball := mirror / "lib_1.orig.tar.gz")
+    packaging = ground.archive("packaging", {"file.txt": "packaging"})
+    shutil.copy(packaging.pop("archive"), diff := mirror / "lib_1-1.debian.tar.gz")
     deb_sum, deb_size = pinned(mirror / "tool.deb")["sha256"], (mirror / "tool.deb").stat().st_size
     sources = (
         "Package: lib\nBinary: lib\nVersion: 1-1\nDirectory: .\nChecksums-Sha256:\n"
         f" {source['sha256']} {tarball.stat().st_size} {tarball.name}\n"
-        f" {'1' * 64} 10 lib_1-1.debian.tar.xz\n"
+        f" {'1' * 64} 10 lib_1.orig-missing.tar.xz\n"
+        f" {packaging['sha256']} {diff.stat().st_size} {diff.name}\n"
     )
     packages = f"{control}Filename: tool.deb\nSize: {deb_size}\nSHA256: {deb_sum}\n"
 
@@ -196,12 +199,14 @@ def test_debian_packages_come_by_name_through_apt(ground, serve):
     ground.env["BABS_DEBIAN_MIRROR"] = serve(answer)
     debian = {"source": "lib", "version": "1-1", "file": tarball.name}
     ground.package("lib", source=source | {"debian": debian})
+    ground.package("rules", source=packaging | {"debian": debian | {"file": diff.name}})
     ground.package(
         "tool", source={"debian": {"binary": "tool", "version": "2-1"}, "sha256": deb_sum}
     )
     ground.package("gone", source={"debian": debian | {"version": "0-1"}, "sha256": "2" * 64})
     assert ground.json("-b", "--keep-going", code=1)["packages"]["gone"]["code"] == "not-served"
     assert (ground.installed("lib"), ground.installed("tool")) == ("source", "binary")
+    assert ground.installed("rules") == "packaging"
 
 
 def test_extra_sources_and_downloads_reach_the_build(ground):

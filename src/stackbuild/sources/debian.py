@@ -90,7 +90,9 @@ class Apt:
                 self._update()
         name = f"{package.source or package.binary}={package.version}"
         if package.source:
-            options = ("--download-only", "--tar-only", "--only-source")
+            # Apt counts the archive of the debian/ folder as a diff, not as a tar file.
+            part = "--diff-only" if ".debian.tar." in package.file else "--tar-only"
+            options = ("--download-only", part, "--only-source")
             done = self._run("source", *options, name, cwd=folder)
         else:
             done = self._run("download", name, cwd=folder)
