@@ -114,6 +114,15 @@ def test_pinned_python_needs_are_fetched_once_and_only_run_time_ones_are_install
     assert ground.in_sdk(f'python -c "{probe}"') == "ran None"
 
 
+def test_a_wheel_s_stray_bytecode_is_left_out_quietly(ground):
+    wheel = make_wheel(ground.root, "stray", "word = 1")
+    with zipfile.ZipFile(wheel, "a") as archive:
+        archive.writestr("__pycache__/other.cpython-311.pyc", "")
+    ground.package("a", run=[f'cp {wheel} "$WHEEL_DIR"'])
+    assert "RuntimeWarning" not in ground.babs("-b").stderr
+    assert ground.in_sdk("python -c 'import stray; print(stray.word)'") == "1"
+
+
 def test_what_pip_installs_outlives_a_generation(ground):
     ground.package("a")
     ground.babs("-b")

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -34,6 +35,8 @@ def unpack(wheel: Path, root: Path, interpreter: Interpreter) -> None:
     from installer.exceptions import InstallerError
     from installer.sources import WheelFile
 
+    # NumPy's wheel holds a stray .pyc file. Leaving it out is right, and no concern of the user's.
+    warnings.filterwarnings("ignore", "Skip installing .*__pycache__", RuntimeWarning)
     site = str(root / interpreter.site_packages)
     try:
         with WheelFile.open(wheel) as source:
