@@ -40,7 +40,7 @@ def normalise(words: Sequence[str]) -> list[str]:
     if not (steps := [step for flag in flags for step in flag]):
         return rest
     if {"-h", "--help"} & set(rest):
-        return ["--help"]
+        return [steps[0], "--help"] if len(steps) == 1 else ["--help"]
     return [STEPS_COMMAND, ",".join(steps), *rest]
 
 

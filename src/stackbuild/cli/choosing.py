@@ -16,6 +16,7 @@ from stackbuild.system import machine
 app = typer.Typer()
 
 _MARKS = {"yes": "y", "stand-in": "s", "skip": "-", "fail": "x"}
+_LEGEND = "y built for it; s built for a stand-in, without code for it; - skipped; x refused"
 
 
 def ask(project: Project) -> tuple[str, ...]:
@@ -26,15 +27,16 @@ def ask(project: Project) -> tuple[str, ...]:
     except InputError as error:
         project.events.warn(str(error))
         before = ()
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        example = f"--gpus {','.join(found)}, which this machine has" if found else "--gpus gfx1100"
-        raise InputError(
-            "no-gpus", "the GPU menu needs a terminal", hint=f"Name them, as in {example}."
-        )
-    from stackbuild.display import menu
-
+    example = f"--gpus {','.join(found)}, which this machine has" if found else "--gpus gfx1100"
+    hint = f"Name them, as in {example}."
+    try:
+        from stackbuild.display import menu
+    except ImportError as error:
+        raise InputError("no-gpus", "the GPU menu needs Python's curses", hint=hint) from error
+    if not menu.can_be_drawn():
+        raise InputError("no-gpus", "the GPU menu needs a terminal with a cursor", hint=hint)
     if (chosen := menu.choose(table.gpus, before or found, found)) is None:
-        raise InputError("no-gpus", "no GPU was chosen, and nothing was saved")
+        raise InputError("no-gpus", "no GPU was chosen, and nothing was saved", hint=hint)
     return table.ordered(chosen)
 
 
@@ -83,12 +85,8 @@ def gpus(context: typer.Context, targets: Targets = None) -> None:
         for name in names
         if first.packages[name].needs_gpus or set(support[name].values()) != {"yes"}
     ]
-    lines = [columns(("gfx", *(gpu.removeprefix("gfx") for gpu in native)), rows), ""]
-    lines.append(
-        "y built for it; s built for a stand-in, without code for it; - skipped; x refused"
-    )
+    lines = [columns(("gfx", *(gpu.removeprefix("gfx") for gpu in native)), rows), "", _LEGEND]
     for other in dict.fromkeys(runs_as.values()):
-        lines.append(
-            f"Run as {other}: {', '.join(gpu for gpu in runs_as if runs_as[gpu] == other)}"
-        )
+        cards = [gpu for gpu in runs_as if runs_as[gpu] == other]
+        lines.append(f"Run as {other}: {', '.join(cards)}")
     run.show({"packages": support, "runs_as": runs_as}, "\n".join(lines))

@@ -23,12 +23,7 @@ def import_command(
         Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")
     ],
 ) -> None:
-    """Write a native stack from a rocm_sdk_builder checkout, which stays as it is.
-
-    \b
-    Example:
-      babs import ~/rocm_sdk_builder --output ~/stack
-    """
+    """Write a native stack from a rocm_sdk_builder checkout, which stays as it is."""
     from stackbuild.sdkbuilder.importer import Importer
     from stackbuild.sdkbuilder.report import REPORT, summary
 

@@ -21,11 +21,10 @@ def _dispatch(words: list[str], run: Invocation) -> None:
     if values["version"]:
         run.show({"version": __version__}, f"babs {__version__}")
         return
-    names_stack = run.flags["stack"] or os.environ.get("BABS_STACK")
-    if not names_stack and (run.root / "binfo/binfo_list.sh").exists():
+    if options.in_checkout(run):
         from stackbuild.cli import commands, sdkbuilder
 
-        commands.dispatch(sdkbuilder.normalise(words), run, ("sdkbuilder",), sdkbuilder.HELP)
+        commands.dispatch(sdkbuilder.normalise(words), run)
         return
     words = arguments.normalise(words)
     steps, targets = arguments.steps_of(words)
@@ -35,7 +34,7 @@ def _dispatch(words: list[str], run: Invocation) -> None:
         return
     from stackbuild.cli import commands
 
-    commands.dispatch(words, run, commands.NATIVE, commands.HELP)
+    commands.dispatch(words, run)
 
 
 class _Interrupted(BaseException):
@@ -59,6 +58,10 @@ def _run(run: Invocation) -> int:
         parts = ("code", "cause", "place", "hint")
         run.document["error"] = {part: getattr(error, part) for part in parts}
         return error.exit_code
+    except BrokenPipeError:
+        # The reader has left, as `head` does, so there is nobody to tell.
+        process.end_children()
+        return 1
     except _Interrupted:
         process.end_children()
         print("Interrupted. Run the command again to resume.", file=sys.stderr)

@@ -35,13 +35,7 @@ def nightly(
         bool, typer.Option("--verify-clean", help="Build again from nothing, and compare.")
     ] = False,
 ) -> None:
-    """Fetch, check the patches, build, audit and test, and write reports.
-
-    \b
-    Examples:
-      babs nightly --output nightly
-      babs nightly --output nightly --gpu-set gfx90a --gpu-set rdna=gfx1030,gfx1100
-    """
+    """Fetch, check the patches, build, audit and test, and write reports."""
     from stackbuild.nightly import gpusets
     from stackbuild.nightly.output import reporting
     from stackbuild.nightly.run import NightlyRun

@@ -1,5 +1,6 @@
 """The options that all commands share."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -84,3 +85,9 @@ def apply(values: Values, run: Invocation) -> None:
         "use": pairs(values["use"], "--use"),
         "vars": pairs(values["vars"], "--var"),
     }
+
+
+def in_checkout(run: Invocation) -> bool:
+    """Whether the workspace is a rocm_sdk_builder checkout, to be built in place."""
+    names_stack = run.flags["stack"] or os.environ.get("BABS_STACK")
+    return not names_stack and (run.root / "binfo/binfo_list.sh").exists()

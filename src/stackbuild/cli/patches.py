@@ -12,12 +12,13 @@ import typer
 
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.targets import Targets
-from stackbuild.display.columns import columns
 from stackbuild.engine.project import Project
-from stackbuild.errors import InputError, WorkError, suggestion
+from stackbuild.errors import WorkError
 from stackbuild.stack.stack import shipped
+from stackbuild.units import some
 
 if TYPE_CHECKING:
+    from stackbuild.display.patches import Listed
     from stackbuild.patches.check import Report
     from stackbuild.patches.collection import Collection
     from stackbuild.patches.port import Route
@@ -62,19 +63,20 @@ def _releases(run: Invocation, *names: str) -> tuple[Project, list["Collection"]
     return project, found
 
 
-def show_rows(run: Invocation, rows: Sequence[msgspec.Struct], *after: str) -> None:
-    from stackbuild.display.patches import tally
+def show_rows(run: Invocation, rows: Sequence["Listed"], *after: str) -> None:
+    from stackbuild.display.patches import as_table
 
-    listed = msgspec.to_builtins(rows)
-    cells = [[f"{r['project']}/{r['patch']}", r["status"], r.get("detail", "")] for r in listed]
-    table = [columns(("patch", "status", ""), cells), ""] if cells else []
-    summary = tally(row["status"] for row in listed)
-    run.show({"patches": listed}, "\n".join([*table, summary, *after]))
+    run.show({"patches": rows}, "\n".join([as_table(rows), *after]))
 
 
-def show_report(run: Invocation, report: "Report", form: Format, *, strict: bool) -> None:
+def run_check(
+    run: Invocation, check: Callable[[], "Report"], form: Format, *, strict: bool
+) -> None:
     from stackbuild.display import patches as display
 
+    # All that is made here lives to the end, and collecting would take a third of the time.
+    gc.disable()
+    report = check()
     render = display.as_markdown if form == Format.MARKDOWN else display.as_text
     run.show(msgspec.to_builtins(report), render(report))
     if report.fails(strict=strict):
@@ -88,30 +90,18 @@ def check_command(
     """Say what became of each patch of OLD in NEW, and fail if one is lost.
 
     OLD and NEW are releases, or folders that hold PROJECT/*.patch.
-
-    \b
-    Examples:
-      babs patches check rocm-6.4.3 rocm-7.2.3
-      babs patches check patches/rocm-6.1.1 patches/rocm-6.1.2 --format markdown
     """
     from stackbuild.patches.check import check
 
-    # All that is made here lives to the end, and collecting would take a third of the time.
-    gc.disable()
     run = invocation(context)
     project, (before, after) = _releases(run, old, new)
-    report = check(before, after, project.trees.origins if after.catalog else None)
-    show_report(run, report, form, strict=strict)
+    origins = project.trees.origins if after.catalog else None
+    run_check(run, lambda: check(before, after, origins), form, strict=strict)
 
 
 @app.command("verify")
 def verify_command(context: typer.Context, targets: Targets = None) -> None:
-    """Try each series on its pin, without building or touching a work tree.
-
-    \b
-    Example:
-      babs patches verify --release rocm-7.2.3
-    """
+    """Try each series on its pin, without building or touching a work tree."""
     from stackbuild.patches.collection import Collection
     from stackbuild.patches.verify import verify
 
@@ -134,29 +124,22 @@ def save_command(
         bool, typer.Option("--force", help="Replace patch files that the work tree never held.")
     ] = False,
 ) -> None:
-    """Write the commits in src_projects/NAME back as its series.
-
-    \b
-    Example:
-      git -C src_projects/rocblas commit -am "Find msgpack on Arch"
-      babs patches save rocblas
-    """
+    """Write the commits in src_projects/NAME back as its series."""
     from stackbuild.patches.collection import Collection
-    from stackbuild.patches.save import Saver
+    from stackbuild.patches.save import Saver, Site
     from stackbuild.patches.writing import own_folder
 
     run = invocation(context)
     project = run.project()
-    if not (checkout := Collection.of(project.catalog).checkout(name)):
-        hint = suggestion(name, project.catalog.names(), "`babs list --all` shows the packages.")
-        cause = f"{name!r} is not a source of the release {project.catalog.release.name}"
-        raise InputError("unknown-package", cause, hint=hint)
+    checkout, trees = Collection.of(project.catalog).require(name), project.trees
+    tree = checkout.tree
     with project.workspace.lock():
-        saver = Saver(checkout, project.trees, project.workspace.scratch)
+        site = Site(trees.worktree(tree), trees.state(tree), trees.origins.identity(tree.pin))
+        saver = Saver(checkout, site, project.workspace.scratch)
         saved = saver.save(own_folder(project.catalog), force=force)
         scan = project.trees.scan(checkout.tree, again=True)
     if uncommitted := sorted(scan.edits) if scan else []:
-        project.events.warn(f"not committed, and so not saved: {', '.join(uncommitted[:10])}")
+        project.events.warn(f"not committed, and so not saved: {some(uncommitted, 10)}")
     run.document["uncommitted"] = uncommitted
     show_rows(run, saved)
 
@@ -170,13 +153,7 @@ def port_command(
     skip: Skip = "",
     abort: Abort = False,
 ) -> None:
-    """Carry the series of OLD to the pins of NEW by three-way merge.
-
-    \b
-    Examples:
-      babs patches port rocm-6.4.3 rocm-7.2.3
-      babs patches port --continue
-    """
+    """Carry the series of OLD to the pins of NEW by three-way merge."""
     from stackbuild.patches.bases import Pins
     from stackbuild.patches.port import Route
     from stackbuild.patches.writing import own_folder
@@ -205,7 +182,7 @@ def run_port(
 ) -> None:
     """Starts, resumes or gives up a port. `names` are empty for the one that is under way."""
     from stackbuild.patches.journal import Journal
-    from stackbuild.patches.port import Porter
+    from stackbuild.patches.port import advance
 
     workspace = run.project().workspace
     with lock:
@@ -216,16 +193,12 @@ def run_port(
             return
         progress = journal.begin(*names, resume=resume or bool(skip))
         route = find_route(progress.old, progress.new)
-        progress = journal.answer(progress, skip.strip())
-        porter = Porter(route, workspace, progress)
-        rows = list(porter.run())
-        if not (conflict := porter.conflict):
-            journal.close()
-            show_rows(run, rows, f"Next: babs patches check {route.old.name} {route.new.name}")
-            return
-        journal.stop(progress, conflict)
+        rows, conflict = advance(workspace, progress, route, skip)
+    if not conflict:
+        show_rows(run, rows, f"Next: babs patches check {route.old.name} {route.new.name}")
+        return
     show_rows(run, rows)
-    run.document["conflict"] = msgspec.to_builtins(conflict)
+    run.document["conflict"] = conflict
     raise WorkError(
         "patch-conflict",
         f"{conflict.project}/{conflict.patch} conflicts in {', '.join(conflict.files)}",

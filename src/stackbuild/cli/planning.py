@@ -72,22 +72,16 @@ def show_plan(run: Invocation, project: Project, plan: Plan, *, only_work: bool 
     rows, remarks, packages = [], [], {}
     for name, found in predicted.items():
         package, gate = plan.packages[name], plan.packages[name].verdict
-        reason = "; ".join(
-            [found.reason, gate.remark] if gate.remark and not gate.skipped else [found.reason]
-        )
+        remark = "" if gate.skipped else gate.remark
+        reason = f"{found.reason}; {remark}" if remark else found.reason
         packages[name] = overview.facts(package, plan) | {"action": found.action, "reason": reason}
         if not (only_work and found.action in ("none", "skip")):
             label = "host" if package.use else overview.label_of(package, plan).level
             rows.append((name, found.action, label, reason))
-            remarks += (
-                [f"{name}: {package.body.note}"] if package.body.note and not gate.skipped else []
-            )
-    lines = [
-        _heading(plan),
-        columns(("package", "action", "recipe", "reason"), rows)
-        if rows
-        else "Nothing will rebuild.",
-    ]
+            if package.body.note and not gate.skipped:
+                remarks.append(f"{name}: {package.body.note}")
+    table = columns(("package", "action", "recipe", "reason"), rows)
+    lines = [_heading(plan), table if rows else "Nothing will rebuild."]
     lines += ["", *remarks] if remarks else []
     if any(found.may_build for found in predicted.values()):
         lines.append(
@@ -135,7 +129,7 @@ class GraphFormat(StrEnum):
 def graph(
     context: typer.Context,
     targets: Targets = None,
-    form: Annotated[GraphFormat, typer.Option("--format")] = GraphFormat.tree,
+    form: Annotated[GraphFormat, typer.Option("--format", help="How to draw.")] = GraphFormat.tree,
 ) -> None:
     """Draw the dependencies as a tree, in DOT or in Mermaid."""
     run = invocation(context)
@@ -158,10 +152,10 @@ def status(context: typer.Context, targets: Targets = None) -> None:
     rows, packages = [], {}
     for name, found in _predict(run, project, plan).items():
         source = overview.source_state(project, plan.packages[name])
-        absent = "skipped" if found.action == "skip" else "not installed"
-        state = (
-            absent if name not in installed else "up to date" if found.action == "none" else "stale"
-        )
+        if name in installed:
+            state = "up to date" if found.action == "none" else "stale"
+        else:
+            state = "skipped" if found.action == "skip" else "not installed"
         rows.append((name, state, source.state, some(source.edits)))
         packages[name] = {"sdk": state, "source": source.state, "edits": source.edits}
     sdk = f"generation {current.number} at {project.generations.prefix}" if current else "none yet"

@@ -1,6 +1,5 @@
 """`babs patches` in a rocm_sdk_builder checkout. Its modules are imported late, for speed."""
 
-import gc
 from functools import partial
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from stackbuild.cli.sdkbuilder_options import Targets, open_checkout
 from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.units import some
 
-app = typer.Typer(help="Check, verify, save and port patch series.", no_args_is_help=True)
+app = typer.Typer(help=patches.app.info.help, no_args_is_help=True)
 
 
 @app.command()
@@ -24,19 +23,14 @@ def check(
 
     OLD and NEW are folders in patches/, or others that hold PROJECT/*.patch. If NEW is the
     checkout's release, the clones tell which patches are upstream.
-
-    \b
-    Example:
-      babs patches check rocm-6.1.1 rocm-6.1.2
     """
     from stackbuild.sdkbuilder import patching
 
-    # All that is made here lives to the end, and collecting would take a third of the time.
-    gc.disable()
     run = invocation(context)
     project = run.project()
-    report = patching.check(Checkout(project), old, new, partial(patches.find_release, project))
-    patches.show_report(run, report, form, strict=strict)
+    find = partial(patches.find_release, project)
+    compare = partial(patching.check, Checkout(project), old, new, find)
+    patches.run_check(run, compare, form, strict=strict)
 
 
 @app.command()
@@ -86,11 +80,6 @@ def port(
     """Carry the series in patches/OLD to the recipes' pins by three-way merge.
 
     NEW is the checkout's release.
-
-    \b
-    Examples:
-      babs patches port rocm-6.1.1 rocm-6.1.2
-      babs patches port --continue
     """
     from stackbuild.sdkbuilder import patching
 

@@ -1,12 +1,13 @@
 """The live view on a terminal: a row for each package at work, under the lines that are final."""
 
+import os
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
 
 from stackbuild.display.plain import PlainDisplay
 from stackbuild.events import Event, Finished, Phase, Progress, Remaining
-from stackbuild.units import format_duration
+from stackbuild.units import counted, format_duration
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -37,6 +38,7 @@ class LiveDisplay(PlainDisplay):
         self._rows: dict[str, _Row] = {}
         self._remaining: Remaining | None = None
         self._live: Live | None = None
+        self._can_redraw = os.environ.get("TERM") not in ("dumb", "unknown")
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Finished):
@@ -44,6 +46,9 @@ class LiveDisplay(PlainDisplay):
         super().__call__(event)
 
     def activity(self, event: Event) -> None:
+        if not self._can_redraw:
+            super().activity(event)
+            return
         match event:
             case Phase(package, ""):
                 self._rows.pop(package, None)
@@ -82,7 +87,7 @@ class LiveDisplay(PlainDisplay):
                 row.phase,
                 ProgressBar(steps.total if steps else None, steps.done if steps else 0, width=16),
                 f"{steps.done}/{steps.total}" if steps else "",
-                f"{jobs} job{'s' * (jobs > 1)}" if jobs else "",
+                counted(jobs, "job") if jobs else "",
                 format_duration(now - row.started),
             )
         footer = f"{format_duration(now - self._started)} so far"

@@ -1,11 +1,22 @@
 """The menu in which a user ticks GPUs."""
 
 import curses
+import sys
 from collections.abc import Collection, Mapping
 
 from stackbuild.stack.gpus import Gpu
 
 _HELP = "Choose the GPUs to build for.  Arrows move, space ticks, Enter saves, q leaves."
+
+
+def can_be_drawn() -> bool:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    try:
+        curses.setupterm()
+    except curses.error:
+        return False
+    return bool(curses.tigetstr("cup"))
 
 
 def choose(

@@ -1,0 +1,182 @@
+"""What may follow on a half-typed command line. The scripts of `babs completion` ask for it."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+
+from stackbuild.cli import arguments, options
+from stackbuild.cli.invocation import Invocation
+from stackbuild.engine.project import Project
+from stackbuild.errors import BabsError
+from stackbuild.events import Events
+
+REQUEST = "--complete="
+Tree = Callable[[bool], click.Group]
+# Each word with its description; or "files" or "folders", which the shell lists itself.
+Offer = dict[str, str] | str
+
+_FOLDERS = ("root", "stack", "prefix", "cache")
+_SHARED = {name: option for option in options.OPTIONS for name in option.names}
+
+
+def answer(line: str, tree: Tree) -> list[str]:
+    """The kind of offer, then the words that complete the last of `line`, each with a tab and its
+    description. For files and folders, the second line is the part of the word before the path.
+    """
+    try:
+        *before, word = _split(line)[1:] or [""]
+        head, offer = _Line(before, tree).offer(word)
+    except (BabsError, OSError):
+        return ["words"]
+    if isinstance(offer, str):
+        return [offer, head]
+    typed = word.removeprefix(head).lower()
+    matches = (name for name in offer if name.lower().startswith(typed))
+    return ["words", *(f"{head}{name}\t{' '.join(offer[name].split())}" for name in matches)]
+
+
+def option_names(command: click.Command) -> dict[str, str]:
+    """The options and flags that may stand beside `command`, with their descriptions."""
+    names = {flag: ", ".join(steps) for flag, steps in arguments.FLAGS.items()}
+    names |= {name: option.help for name, option in _SHARED.items()}
+    names |= {name: option.help or "" for name, option in _own_options(command).items()}
+    return names | {"--help": "Show the help, with examples."}
+
+
+def _own_options(command: click.Command) -> dict[str, click.Option]:
+    own = [one for one in command.params if isinstance(one, click.Option) and not one.hidden]
+    return {name: option for option in own for name in option.opts}
+
+
+def _split(line: str) -> list[str]:
+    """The words as the shell would pass them. The last may be empty, or have an open quote."""
+    for closing in ("", "'", '"'):
+        with suppress(ValueError):
+            *before, last = shlex.split(f"{line}x{closing}")
+            return [*(os.path.expanduser(os.path.expandvars(word)) for word in before), last[:-1]]
+    return []
+
+
+class _Line:
+    """The finished words of a line, read as a run would read them."""
+
+    def __init__(self, words: list[str], tree: Tree) -> None:
+        self._previous = words[-1] if words else ""
+        waiting = self._previous in _SHARED and _SHARED[self._previous].metavar
+        values, rest = options.extract(words[:-1] if waiting else words)
+        self._run = Invocation()
+        options.apply(values, self._run)
+        self._in_checkout = options.in_checkout(self._run)
+        self._command: click.Command = tree(self._in_checkout)
+        self._words = arguments.normalise(rest)
+        while isinstance(self._command, click.Group) and self._words:
+            if (below := self._command.commands.get(self._words[0])) is None:
+                break
+            self._command, self._words = below, self._words[1:]
+
+    def offer(self, word: str) -> tuple[str, Offer]:
+        """The start of `word` that stays as it is, and what may follow it."""
+        name, equals, value = word.partition("=")
+        if name.startswith("--") and equals:
+            head, offer = self._value(name, value) or ("", {})
+            return f"{name}={head}", offer
+        if found := self._value(self._previous, word):
+            return found
+        names = option_names(self._command)
+        if word.startswith("-"):
+            if not isinstance(self._command, click.Group) and not self._has_flags:
+                names = {name: names[name] for name in names if name not in arguments.FLAGS}
+            return "", names
+        if isinstance(self._command, click.Group):
+            shown = {name: one for name, one in self._command.commands.items() if not one.hidden}
+            return "", {} if self._words else {n: one.short_help or "" for n, one in shown.items()}
+        parameter = self._next_argument()
+        return self._for_parameter(parameter, word) if parameter else ("", {})
+
+    @property
+    def _has_flags(self) -> bool:
+        return self._command.name == arguments.STEPS_COMMAND
+
+    @property
+    def _project(self) -> Project:
+        return Project(self._run.root, self._run.flags, Events())
+
+    def _next_argument(self) -> click.Parameter | None:
+        valued = [name for name, one in _own_options(self._command).items() if not one.is_flag]
+        given = sum(
+            not word.startswith("-") and before not in valued
+            for before, word in zip(["", *self._words], self._words, strict=False)
+        )
+        places = [one for one in self._command.params if isinstance(one, click.Argument)]
+        return next((one for at, one in enumerate(places) if at == given or one.nargs < 0), None)
+
+    def _value(self, option: str, word: str) -> tuple[str, Offer] | None:
+        """None unless `option` takes a value."""
+        if shared := _SHARED.get(option):
+            return self._for_shared(shared.key, word) if shared.metavar else None
+        own = _own_options(self._command).get(option)
+        return self._for_parameter(own, word) if own and not own.is_flag else None
+
+    def _for_shared(self, key: str, word: str) -> tuple[str, Offer]:
+        name, equals, _ = word.partition("=")
+        match key:
+            case "gpus":
+                return self._gpus(word)
+            case "release":
+                return "", self._releases()
+            case "use" if equals:
+                return f"{name}=", "folders"
+            case "use":
+                return "", {f"{name}=": "" for name in self._packages()}
+            case "vars":
+                values = self._project.catalog.release.vars
+                return "", {f"{name}=": value for name, value in values.items()}
+        return "", "folders" if key in _FOLDERS else {}
+
+    def _for_parameter(self, parameter: click.Parameter, word: str) -> tuple[str, Offer]:
+        if choices := getattr(parameter.type, "choices", None):
+            return "", dict.fromkeys(map(str, choices), "")
+        match parameter.name:
+            case "targets":
+                return "", self._packages() | self._files(word)
+            case "package" | "name":
+                return "", self._packages()
+            case "old" | "new":
+                return "", self._releases()
+            case "gpu_set":
+                return self._gpus(word)
+        return "", "files" if isinstance(parameter.type, click.Path) else {}
+
+    def _gpus(self, word: str) -> tuple[str, Offer]:
+        head = re.sub(r"[^,=]*$", "", word)
+        table, listed = self._project.stack.gpus.gpus, re.split("[,=]", head.lower())
+        return head, {name: gpu.products for name, gpu in table.items() if name not in listed}
+
+    def _releases(self) -> dict[str, str]:
+        if self._in_checkout:
+            return {folder.name: "" for folder in sorted(self._run.root.glob("patches/*/"))}
+        return dict.fromkeys(self._project.stack.releases.names, "")
+
+    def _packages(self) -> dict[str, str]:
+        if self._in_checkout:
+            # A recipe's other names are known only by running it, which a key press must not do.
+            return {path.stem: "" for path in sorted(self._run.root.glob("binfo/**/*.binfo"))}
+        project = self._project
+        try:
+            names = project.catalog.names()
+        except BabsError:
+            names = [path.stem for path in project.stack.manifests.values()]
+        return dict.fromkeys(names, "")
+
+    def _files(self, word: str) -> dict[str, str]:
+        """Lists, and once the word is a path also recipes, relative to the stack."""
+        root = self._run.root if self._in_checkout else self._project.stack.root
+        recipe = "binfo" if self._in_checkout else "yaml"
+        endings = ["blist", recipe] if "/" in word else ["blist"]
+        patterns = [f"binfo/{part}/*.{end}" for part in ("core", "extra") for end in endings]
+        paths = sorted(path for pattern in patterns for path in root.glob(pattern))
+        return {str(path.relative_to(root)): "" for path in paths}
