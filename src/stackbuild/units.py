@@ -4,18 +4,21 @@ import re
 
 GIB = 1 << 30
 _BYTES = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": GIB, "T": 1 << 40}
-_SECONDS = {"s": 1, "m": 60, "h": 3600}
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
+_NUMBER = r"([0-9]{1,15}(?:\.[0-9]+)?)\s*"
 
 
 def parse_size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:I?B)?", text.strip().upper())
-    if not match:
+    match = re.fullmatch(_NUMBER + r"(?:([KMGT])(?:I?B)?|(B))?", text.strip().upper())
+    if not match or (size := int(float(match[1]) * _BYTES[match[2] or ""])) >= 1 << 60:
         raise ValueError(f"{text!r} is not a size such as 500M or 4G")
-    return int(float(match[1]) * _BYTES[match[2]])
+    if not (match[2] or match[3]) and 0 < float(match[1]) < 1024:
+        raise ValueError(f"{text!r} needs a unit: {match[1]}M or {match[1]}G")
+    return size
 
 
 def parse_duration(text: str) -> float:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smh])", text.strip())
+    match = re.fullmatch(_NUMBER + r"(s|m|min|h)", text.strip().lower())
     if not match:
         raise ValueError(f"{text!r} is not a duration such as 30s, 10m or 1.5h")
     return float(match[1]) * _SECONDS[match[2]]

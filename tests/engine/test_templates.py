@@ -5,7 +5,7 @@ import random
 import jinja2
 import pytest
 
-from stackbuild.stack import templates
+from stackbuild.stack import sandbox, templates
 
 VALUES = {"gpus": ["gfx1030", "gfx1100"], "release": {"tag": "v1", "items": "x"}, "src": "/s"}
 PIECES = [
@@ -43,7 +43,7 @@ def test_the_short_cut_agrees_with_jinja(seed):
         if (short := templates._substituted(text, VALUES)) is not None:
             taken += 1
             try:
-                assert short == templates._compile(text).render(VALUES), text
+                assert short == sandbox.render(text, VALUES), text
             except jinja2.TemplateError as error:
                 pytest.fail(f"{text!r}: {error}")
     assert taken > 200

@@ -23,6 +23,15 @@ def _is_elf(path: Path) -> bool:
         return stream.read(4) == b"\x7fELF"
 
 
+def _open_folders(root: Path) -> None:
+    """Only root can move a file out of a folder that was installed read-only."""
+    for folder, names, _ in os.walk(root):
+        for name in names:
+            mode = os.lstat(path := f"{folder}/{name}").st_mode
+            if stat.S_ISDIR(mode) and ~mode & stat.S_IRWXU:
+                os.chmod(path, mode | stat.S_IRWXU)
+
+
 class Stage:
     def __init__(self, package: Package, setup: Setup, warn: Callable[[str], None]) -> None:
         self._package = package
@@ -33,6 +42,7 @@ class Stage:
 
     def complete(self, interpreter: Interpreter) -> None:
         """Add the wheels that were built, and drop what the manifest excludes."""
+        _open_folders(self._folder.stage)
         inside = self._prefix.lstrip("/")
         staged = (path for path, _ in files.walk(self._folder.stage))
         if outside := sorted(f"/{path}" for path in staged if not files.is_within(path, inside)):

@@ -12,7 +12,7 @@ from stackbuild.cli import arguments, options
 from stackbuild.cli.invocation import Invocation
 from stackbuild.errors import BabsError, as_work_error
 from stackbuild.runs.steps import STEPS
-from stackbuild.system import process
+from stackbuild.system import encoding, process
 
 
 def _dispatch(words: list[str], run: Invocation) -> None:
@@ -76,6 +76,7 @@ def _run(run: Invocation) -> int:
 
 
 def main() -> NoReturn:
+    encoding.restart_in_utf8()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

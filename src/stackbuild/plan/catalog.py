@@ -1,6 +1,7 @@
 """The manifests of one release, read once, and the work trees that they share."""
 
 import os
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -58,13 +59,18 @@ class Catalog:
         head = recipe.head()
         if head.gpus:
             known = self.stack.gpus.gpus
-            if (word := head.gpus.otherwise).lower() not in known and word not in gate.POLICIES:
+            if (word := head.gpus.otherwise.lower()) not in known and word not in gate.POLICIES:
                 raise InputError(
                     "manifest",
                     f"gpus.otherwise: {word!r} is not skip, fail or a GPU",
                     place=recipe.place(["gpus", "otherwise"]),
                     hint=suggestion(word, [*gate.POLICIES, *known], "See binfo/gpus.yaml."),
                 )
+        for role in head.extra_sources:
+            if other := self.stack.manifests.get(f"{recipe.name}.{role}".lower()):
+                cause = f"extra_sources.{role}: its work tree would be that of {other.stem}"
+                place = recipe.place(["extra_sources", role])
+                raise InputError("manifest", cause, place=place, hint="Rename one of them.")
         depends = [
             self.require(other, recipe.place(["depends", at]))
             for at, other in enumerate(head.depends)
@@ -124,6 +130,7 @@ class Catalog:
                     pin.path,
                 )
                 sharers.setdefault(same, {})[name] = pin
+        _check_case(folders, (name for pins in sharers.values() for name in pins))
         trees: dict[str, Tree] = {}
         for pins in sharers.values():
             names = tuple(sorted(pins))
@@ -136,6 +143,14 @@ class Catalog:
             Checkout(role, name, source, self._trees[name])
             for role, name, source in self._sources(package)
         )
+
+
+def _check_case(folders: Mapping[str, Path], names: Iterable[str]) -> None:
+    proper = {name.lower(): name for name in names}
+    for name, folder in folders.items():
+        if (meant := proper.get(name.lower(), name)) != name:
+            cause = "its patches would not be applied under this name"
+            raise InputError("patch-place", cause, place=folder, hint=f"Rename it to {meant}.")
 
 
 def _series(folder: Path) -> list[Path]:

@@ -19,8 +19,8 @@ def decide(gate: Gate | None, chosen: tuple[str, ...]) -> Verdict:
     lacking = f"does not support {', '.join(gpu for gpu in chosen if gpu not in effective)}"
     if effective:
         return Verdict(effective, remark=f"{lacking}; built for {', '.join(effective)}")
-    if gate.otherwise in POLICIES:
-        return Verdict(skipped=True, refused=gate.otherwise == "fail", remark=lacking)
-    stand_in = gate.otherwise.lower()
-    remark = f"{lacking}; built for the stand-in {stand_in}, so that its dependents can link"
-    return Verdict((stand_in,), stand_in=True, remark=remark)
+    otherwise = gate.otherwise.lower()
+    if otherwise in POLICIES:
+        return Verdict(skipped=True, refused=otherwise == "fail", remark=lacking)
+    remark = f"{lacking}; built for the stand-in {otherwise}, so that its dependents can link"
+    return Verdict((otherwise,), stand_in=True, remark=remark)

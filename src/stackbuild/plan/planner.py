@@ -42,7 +42,7 @@ class Planner:
         self._choices = choices
         table, release = catalog.stack.gpus, catalog.release
         for name in (*release.runs_as, *release.runs_as.values()):
-            table.parse(name, f"runs_as of the release {release.name}")
+            table.require(name, f"runs_as of the release {release.name}")
         runs_as = {gpu: release.runs_as.get(gpu, table.gpus[gpu].runs_as) for gpu in choices.gpus}
         self._runs_as = {gpu: other for gpu, other in runs_as.items() if other and other != gpu}
         self._gpus = table.ordered(self._runs_as.get(gpu, gpu) for gpu in choices.gpus)

@@ -7,14 +7,55 @@ from typing import Any
 import yaml
 
 from stackbuild.errors import InputError
-from stackbuild.system import files
+from stackbuild.stack import textfiles
 
 Key = str | int
 Data = dict[str, Any]
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MOST_VALUES = 100_000
+_MOST_TEXT = 4 * textfiles.LARGEST
 _DEEPEST = 40
+
+
+class _TooDeepError(Exception):
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
+class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+    """The C loader recurses until the stack overflows, but calls these two for each node."""
+
+    _depth = 0
+
+    def descend_resolver(self, parent: yaml.Node, _index: object) -> None:
+        if self._depth > _DEEPEST:
+            raise _TooDeepError(parent.start_mark.line + 1)
+        self._depth += 1
+
+    def ascend_resolver(self) -> None:
+        self._depth -= 1
+
+
+def _too_deep(place: str) -> InputError:
+    cause = f"nests deeper than {_DEEPEST} levels"
+    return InputError("too-large", cause, place=place, hint=textfiles.LIMITS_HINT)
+
+
+def _syntax_error(error: yaml.YAMLError, path: Path, text: str) -> InputError:
+    if isinstance(error, yaml.reader.ReaderError):
+        line = textfiles.line_of(text, text.find(chr(error.character)))
+        cause = f"holds the control character U+{error.character:04X}"
+        return InputError("yaml", cause, place=f"{path}:{line}", hint="Remove it.")
+    mark = getattr(error, "problem_mark", None)
+    line, problem = mark.line + 1 if mark else 1, getattr(error, "problem", None) or str(error)
+    hint = 'Check the indentation, and put quotes around values that hold {{ or ": ".'
+    if "nesting depth" in problem:
+        return _too_deep(f"{path}:{line}")
+    if "another document" in problem:
+        problem, hint = "a second document starts here", "Remove the `---`."
+    elif "\t" in "".join(text.split("\n")[line - 1 : line]):
+        hint = "YAML does not allow tabs for indenting. Replace those of this line with spaces."
+    return InputError("yaml", f"is not valid YAML: {problem}", place=f"{path}:{line}", hint=hint)
 
 
 class Document:
@@ -22,17 +63,14 @@ class Document:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._values = 0
+        self._values = self._text = 0
+        text = textfiles.read(path)
         try:
-            self._root: yaml.Node | None = yaml.compose(files.read_text(path), Loader=_LOADER)
+            self._root: yaml.Node | None = yaml.compose(text, Loader=_Loader)
         except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            raise InputError(
-                "yaml",
-                f"is not valid YAML: {getattr(error, 'problem', None) or error}",
-                place=f"{path}:{mark.line + 1 if mark else 1}",
-                hint='Check the indentation, and put quotes around values that hold {{ or ": ".',
-            ) from error
+            raise _syntax_error(error, path, text) from error
+        except _TooDeepError as error:
+            raise _too_deep(f"{path}:{error.line}") from None
         data = self._plain(self._root, 0) if self._root else None
         if not isinstance(data, dict | None):
             raise self.error([], "the file must hold `key: value` lines")
@@ -43,11 +81,14 @@ class Document:
 
     def _plain(self, node: yaml.Node, depth: int) -> Any:
         self._values += 1
-        if self._values > _MOST_VALUES or depth > _DEEPEST:
-            cause = f"holds over {_MOST_VALUES} values or {_DEEPEST} levels"
+        if self._values > _MOST_VALUES or self._text > _MOST_TEXT or depth > _DEEPEST:
+            cause = (
+                f"holds over {_MOST_VALUES:,} values, {_MOST_TEXT >> 20} MB or {_DEEPEST} levels"
+            )
             raise self._refuse(node, "too-large", cause, "Look for an alias that repeats itself.")
         if isinstance(node, yaml.ScalarNode):
-            return None if not node.style and node.value in ("", "~", "null") else node.value
+            text = self._scalar(node)
+            return None if not node.style and text in ("", "~", "null") else text
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]
         plain: Data = {}
@@ -58,8 +99,16 @@ class Document:
             if key.value in plain:
                 cause = f"the key {key.value!r} appears twice"
                 raise self._refuse(key, "duplicate-key", cause, "Remove or merge one of them.")
-            plain[key.value] = self._plain(value, depth + 1)
+            plain[self._scalar(key)] = self._plain(value, depth + 1)
         return plain
+
+    def _scalar(self, node: yaml.ScalarNode) -> str:
+        text: str = node.value
+        self._text += len(text)
+        if "\0" in text:
+            hint = "Use single quotes, in which a backslash is itself."
+            raise self._refuse(node, "yaml", "no argument or path can hold a null byte", hint)
+        return text
 
     def _follow(self, keys: Sequence[Key]) -> tuple[int, int]:
         """How many of `keys` lead somewhere, and the line where they end."""

@@ -1,12 +1,17 @@
 """The table of GPUs, and lists of GPUs as people write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
+
+from msgspec import structs
 
 from stackbuild.errors import InputError, suggestion
 from stackbuild.stack import schema
-from stackbuild.stack.document import Document
+from stackbuild.stack.document import Document, Key
+
+T = TypeVar("T")
 
 
 class Gpu(schema.Strict, frozen=True):
@@ -26,24 +31,45 @@ def kfd_version(name: str) -> int:
     return major * 10000 + minor * 100 + step
 
 
+def split(text: str) -> list[str]:
+    """The names in a list that spaces, commas or semicolons separate."""
+    return re.findall(r"[^\s,;]+", text.lower())
+
+
+def by_gpu(table: Mapping[str, T], document: Document, keys: Sequence[Key]) -> dict[str, T]:
+    """`table`, which stands at `keys` in `document`, with its GPU names in lower case."""
+    lowered: dict[str, T] = {}
+    for name, value in table.items():
+        if not re.fullmatch(r"gfx[0-9]{1,3}[0-9a-f]{2}", name.lower()):
+            raise document.error([*keys, name], f"{name!r} is not a name such as gfx1030")
+        if name.lower() in lowered:
+            raise document.error([*keys, name], f"{name} appears twice", "Remove one of them.")
+        lowered[name.lower()] = value
+    return lowered
+
+
 class GpuTable:
     def __init__(self, path: Path) -> None:
         document = Document(path)
-        self.gpus = schema.convert(document.data, dict[str, Gpu], document.place)
-        for name, gpu in self.gpus.items():
-            if not re.fullmatch(r"gfx\d+[0-9a-f]{2}", name):
-                raise document.error([name], f"{name!r} is not a name such as gfx1030")
-            if gpu.runs_as and gpu.runs_as not in self.gpus:
+        written = schema.convert(document.data, dict[str, Gpu], document.place)
+        self.gpus = {
+            name: structs.replace(gpu, runs_as=gpu.runs_as.lower())
+            for name, gpu in by_gpu(written, document, []).items()
+        }
+        if not self.gpus:
+            raise document.error([], "lists no GPU", "Delete it to get the shipped table.")
+        for name, gpu in written.items():
+            if gpu.runs_as and gpu.runs_as.lower() not in self.gpus:
                 raise document.error([name, "runs_as"], f"{gpu.runs_as} is not in this table")
 
+    def require(self, name: str, place: object) -> str:
+        if name not in self.gpus:
+            hint = suggestion(name, self.gpus, f"The GPUs are {', '.join(self.gpus)}.")
+            raise InputError("unknown-gpu", f"unknown GPU {name!r}", place=place, hint=hint)
+        return name
+
     def parse(self, text: str, place: object) -> tuple[str, ...]:
-        """The names in `text`, which spaces, commas or semicolons separate."""
-        names = [word for word in re.split(r"[\s,;]+", text.lower()) if word]
-        for name in names:
-            if name not in self.gpus:
-                hint = suggestion(name, self.gpus, f"The GPUs are {', '.join(self.gpus)}.")
-                raise InputError("unknown-gpu", f"unknown GPU {name!r}", place=place, hint=hint)
-        return self.ordered(names)
+        return self.ordered(self.require(name, place) for name in split(text))
 
     def ordered(self, names: Iterable[str]) -> tuple[str, ...]:
         """Each name once, in one order, so that reordering a list rebuilds nothing."""

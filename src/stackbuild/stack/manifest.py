@@ -4,25 +4,43 @@ import posixpath
 import re
 from collections.abc import Iterable
 from typing import Literal
+from urllib.parse import urlsplit
 
 from stackbuild.stack.schema import Strict, parses, require
 from stackbuild.system.files import is_within
 from stackbuild.units import parse_duration, parse_size
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*")
-HOST_REQUIREMENT = re.compile(r"([\w.+-]+) *((?:(?:[<>=!]=|[<>]) *\d[\d.]* *,? *)*)")
+# Possessive, since two ways to match each space would take exponential time.
+HOST_REQUIREMENT = re.compile(r"(\w[\w.+-]*) *+((?:(?:[<>=!]=|[<>]) *+\d[\d.]*+ *+,? *+)*)")
 Lines = tuple[str, ...]
+
+
+def stays_inside(path: str) -> bool:
+    return not path.startswith("/") and ".." not in path.split("/")
+
+
+def is_git_location(url: str) -> bool:
+    """False for an option, and for the transports that run a command or read a descriptor."""
+    return not re.match(r"-|(ext|fd):(:|//)|.*\n", url)
 
 
 def _inside(key: str, paths: Iterable[str]) -> None:
     for path in paths:
-        leaves = path.startswith("/") or ".." in path.split("/")
-        require(not leaves, key, f"{path!r} must be a relative path without `..`")
+        require(stays_inside(path), key, f"{path!r} must be a relative path without `..`")
+
+
+def _below(key: str, paths: Iterable[str]) -> None:
+    """For what becomes a link, which cannot take the place of the prefix itself."""
+    for path in paths:
+        _inside(key, [path])
+        named = path.isprintable() and posixpath.normpath(path) != "."
+        require(named, key, f"{path!r} must name something below the prefix")
 
 
 def _variables(key: str, names: Iterable[str]) -> None:
     for name in names:
-        require(re.fullmatch(r"[A-Za-z_]\w*", name), key, f"{name!r} is not a variable name")
+        require(name.isascii() and name.isidentifier(), key, f"{name!r} is not a variable name")
 
 
 class Debian(Strict, frozen=True):
@@ -34,6 +52,8 @@ class Debian(Strict, frozen=True):
     def __post_init__(self) -> None:
         require(bool(self.source) != bool(self.binary), "", "name either `source` or `binary`")
         require(NAME.fullmatch(self.source or self.binary), "", "that is not a package name")
+        version = re.fullmatch(r"[0-9][A-Za-z0-9.+:~-]*", self.version)
+        require(version, "version", f"{self.version!r} is not a version such as 6.4.3-1")
         require(self.binary or self.file, "", "a source package needs `file`")
         require("/" not in self.file, "file", "must be a file name without a folder")
 
@@ -55,7 +75,7 @@ class Source(Strict, frozen=True):
         require(kinds == 1, "", "name exactly one of `git`, `archive`, `debian` and `path`")
         require(not self.git or self.rev, "git", "needs `rev`: a tag, branch or commit")
         require(self.git or not self.rev, "rev", "goes with `git` only")
-        require(not re.match(r"-|ext::|.*\n", self.git), "git", "is not a URL or path")
+        require(is_git_location(self.git), "git", "is not a URL or path")
         require(
             not re.match(r"[-+]|.*[\s:*?^~]", self.rev), "rev", "is not a tag, branch or commit"
         )
@@ -63,6 +83,9 @@ class Source(Strict, frozen=True):
         if download:
             require(self.sha256, "", "needs `sha256`")
             require(re.fullmatch(r"[0-9a-fA-F]{64}", self.sha256), "sha256", "needs 64 hex digits")
+        for url in self.urls:
+            parses(urlsplit, "archive", url)
+        _inside("submodules", self.submodules if isinstance(self.submodules, tuple) else ())
         _inside("subdir", [self.subdir])
         _inside("paths", self.paths)
 
@@ -86,6 +109,9 @@ class Gate(Strict, frozen=True):
     kernels: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for pattern in self.supported:
+            several = re.search(r"[\s;]|,gfx", pattern.lower())
+            require(not several, "supported", f"{pattern!r} must be one name; write [one, other]")
         _inside("kernels", self.kernels)
 
 
@@ -133,7 +159,7 @@ class Python(Strict, frozen=True):
     def __post_init__(self) -> None:
         for key in ("build", "run"):
             for pin in getattr(self, key):
-                exact = re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", pin)
+                exact = re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", pin, re.ASCII)
                 require(exact, key, f"{pin!r} must be pinned as name==version")
 
 
@@ -200,8 +226,12 @@ class Body(Strict, frozen=True):
     labels: dict[str, Label] = {}
 
     def __post_init__(self) -> None:
-        _inside("home", [self.home])
-        _inside("links", self.links)
+        _below("home", filter(None, [self.home]))
+        _below("links", self.links)
+        for target in self.links.values():
+            leaves = posixpath.normpath(target).partition("/")[0] == ".."
+            require(not leaves, "links", f"{target!r} leaves the prefix, to which it is relative")
+        _inside("use_needs", self.use_needs)
         _variables("exports", self.exports)
         for text in self.host:
             valid = HOST_REQUIREMENT.fullmatch(text)

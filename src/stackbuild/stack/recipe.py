@@ -11,6 +11,7 @@ from stackbuild.stack.release import Release
 
 _KINDS = frozenset({"git", "archive", "debian", "path"})
 _NOT_BUILT_FROM = frozenset({"tests", "note", "description", "labels"})
+_KEYS = (*Head.__struct_fields__, *Body.__struct_fields__, "only")
 
 
 def _merge(base: Any, override: Any, is_source: bool = False) -> Any:
@@ -36,6 +37,8 @@ class Recipe:
         data = self._merged()
         self._values = {"release": {**release.vars, "name": release.name}}
         only = schema.convert(data.pop("only", None) or [], tuple[str, ...], self._place_of("only"))
+        for at, name in enumerate(only):
+            self._check_case(name, ["only", at])
         self.available = not only or bool(set(only) & set(release.lineage))
         self._head = {key: data[key] for key in data if key in Head.__struct_fields__}
         self._body = {key: data[key] for key in data if key not in self._head}
@@ -47,12 +50,19 @@ class Recipe:
             raise self._document.error(["releases"], "releases: expected a map of release names")
         for name, override in [("", data), *overrides.items()]:
             keys: list[Key] = ["releases", name] if name else []
-            if not isinstance(override, dict):
+            if not isinstance(override, dict | None):
                 raise self._document.error(keys, f"releases.{name}: expected `key: value` lines")
-            schema.known_keys(override, _KEYS, self._document.place, keys)
+            self._check_case(name, keys)
+            schema.known_keys(override or {}, _KEYS, self._document.place, keys)
         for name in reversed(self._release.lineage):
-            data = _merge(data, overrides.get(name, {}))
+            data = _merge(data, overrides.get(name) or {})
         return data
+
+    def _check_case(self, name: str, keys: Sequence[Key]) -> None:
+        """A manifest may name releases that the stack lacks, but this is surely a slip."""
+        for release in self._release.lineage:
+            if name != release and name.lower() == release.lower():
+                raise self._document.error(keys, f"unknown release {name!r}", f"Write {release}.")
 
     def place(self, keys: Sequence[Key]) -> str:
         return self._document.place(keys, self._release.lineage)
@@ -71,6 +81,3 @@ class Recipe:
     def reads_gpus(self) -> bool:
         built_from = [value for key, value in self._body.items() if key not in _NOT_BUILT_FROM]
         return templates.reads(built_from, "gpus")
-
-
-_KEYS = (*Head.__struct_fields__, *Body.__struct_fields__, "only")

@@ -6,11 +6,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from stackbuild.errors import InputError, suggestion
-from stackbuild.stack import schema
+from stackbuild.stack import schema, textfiles
 from stackbuild.stack.document import Document
+from stackbuild.stack.gpus import by_gpu
 
 
-class _ReleaseFile(schema.Strict, frozen=True):
+class ReleaseFile(schema.Strict, frozen=True):
     description: str = ""
     extends: str = ""
     previous: str = ""
@@ -36,14 +37,14 @@ class Release(Struct, frozen=True):
 class Releases:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.names = sorted(path.stem for path in folder.glob("*.yaml"))
+        self.names = sorted(path.stem for path in textfiles.yaml_files(folder).values())
 
-    def _read(self, name: str, place: object) -> tuple[Document, _ReleaseFile]:
+    def _read(self, name: str, place: object) -> tuple[Document, ReleaseFile]:
         if name not in self.names:
             hint = suggestion(name, self.names, f"The releases are {', '.join(self.names)}.")
             raise InputError("unknown-release", f"unknown release {name!r}", place=place, hint=hint)
         document = Document(self._folder / f"{name}.yaml")
-        return document, schema.convert(document.data, _ReleaseFile, document.place)
+        return document, schema.convert(document.data, ReleaseFile, document.place)
 
     def default(self) -> str:
         names = self.names
@@ -78,6 +79,7 @@ class Releases:
         document, listing = next(
             (link for link in chain.values() if link[1].packages is not None), own
         )
+        runs_as = by_gpu(own[1].runs_as, own[0], ["runs_as"])
         return Release(
             name=name,
             lineage=tuple(chain),
@@ -86,5 +88,5 @@ class Releases:
             packages=listing.packages or (),
             packages_place=document.place(["packages"]),
             vars=values | dict(overrides or {}),
-            runs_as=own[1].runs_as,
+            runs_as={gpu: other.lower() for gpu, other in runs_as.items()},
         )

@@ -44,6 +44,8 @@ def without_nulls(data: Any) -> Any:
 
 
 def _unknown_key_hint(key: str, known: Collection[str]) -> str:
+    if key == "<<":
+        return "YAML's merge keys are not supported. Write the keys out."
     return suggestion(key, known, f"The keys here are {', '.join(known)}.")
 
 
@@ -103,7 +105,7 @@ def _fault(data: Any, kind: Any, keys: list[Key]) -> _Fault | None:
         )
     if isinstance(kind, inspect.BoolType) and data.lower() not in ("true", "false", "1", "0"):
         return keys, f"{data!r} is not true or false", _HINT
-    if isinstance(kind, inspect.IntType) and not data.removeprefix("-").isdigit():
+    if isinstance(kind, inspect.IntType) and not data.removeprefix("-").isdecimal():
         return keys, f"{data!r} is not a whole number", _HINT
     return None
 

@@ -3,18 +3,16 @@
 import functools
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stackbuild.errors import InputError
 from stackbuild.stack.document import Key
 from stackbuild.stack.schema import Locate
-
-if TYPE_CHECKING:
-    import jinja2
+from stackbuild.stack.textfiles import LIMITS_HINT
 
 _PLACEHOLDER = re.compile(r"@babs:([\w.+-]+)@")
-
-
+# Longer templates go to the sandbox, which limits the size of what they make.
+_MOST_SIMPLE = 100
 # A name, perhaps dotted, perhaps joined: nearly every template is made of these.
 _SIMPLE = re.compile(
     r"""\{\{ *([a-z_]\w*)(?:\.([a-z]\w*))? *(?:\| *join\((['"])([^'"\\\r]*)\3\) *)?\}\}(?!\})""",
@@ -34,30 +32,13 @@ def fill(text: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
 
 
-@functools.cache
-def _environment() -> "jinja2.Environment":
-    from jinja2 import StrictUndefined
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-    return ImmutableSandboxedEnvironment(
-        undefined=StrictUndefined,
-        comment_start_string="{##",
-        comment_end_string="##}",
-        keep_trailing_newline=True,
-    )
-
-
-@functools.cache
-def _compile(text: str) -> "jinja2.Template":
-    return _environment().from_string(text)
-
-
 def _is_template(text: str) -> bool:
     return "{{" in text or "{%" in text or "{##" in text
 
 
 def _is_simple(text: str) -> bool:
-    return not _is_template(_SIMPLE.sub(" ", text)) and "{{{" not in text and "\r" not in text
+    rest, count = _SIMPLE.subn(" ", text)
+    return count <= _MOST_SIMPLE and not (_is_template(rest) or "{{{" in text or "\r" in text)
 
 
 def _substituted(text: str, values: Mapping[str, object]) -> str | None:
@@ -96,9 +77,9 @@ def reads(data: Any, name: str) -> bool:
 def _names(text: str) -> frozenset[str]:
     if _is_simple(text):
         return frozenset(match[1] for match in _SIMPLE.finditer(text))
-    from jinja2 import nodes
+    from stackbuild.stack import sandbox
 
-    return frozenset(node.name for node in _environment().parse(text).find_all(nodes.Name))
+    return sandbox.names(text)
 
 
 def render(data: Any, values: Mapping[str, object], locate: Locate, *keys: Key) -> Any:
@@ -111,14 +92,23 @@ def render(data: Any, values: Mapping[str, object], locate: Locate, *keys: Key) 
         return [item for item in items if item != OMIT]
     if not isinstance(data, str) or not _is_template(data):
         return data
+    if (text := _substituted(data, values)) is None:
+        text = _in_sandbox(data, values, locate, keys)
+    return OMIT if text.strip() == OMIT else text
+
+
+def _in_sandbox(
+    text: str, values: Mapping[str, object], locate: Locate, keys: tuple[Key, ...]
+) -> str:
+    from stackbuild.stack import sandbox
+
     try:
-        if (text := _substituted(data, values)) is None:
-            text = _compile(data).render(values, omit=OMIT)
+        return sandbox.render(text, {**values, "omit": OMIT})
     except Exception as error:  # A template can raise whatever its filters and operators do.
+        too_large = isinstance(error, sandbox.LimitError)
         raise InputError(
-            "template",
+            "too-large" if too_large else "template",
             f"{'.'.join(map(str, keys))}: {error}",
             place=locate(keys),
-            hint=f"Templates here can read: {', '.join(values)}.",
+            hint=LIMITS_HINT if too_large else f"Templates here can read: {', '.join(values)}.",
         ) from error
-    return OMIT if text.strip() == OMIT else text

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from stackbuild.errors import InputError
-from stackbuild.stack import schema
+from stackbuild.stack import schema, textfiles
 from stackbuild.stack.document import Data, Document, Key
 from stackbuild.stack.gpus import GpuTable
 from stackbuild.system import files, records
@@ -49,6 +49,9 @@ class Settings(schema.Strict, frozen=True):
         schema.require(self.retries >= 0, "retries", "must not be negative")
         schema.require(self.cache or not self.push, "push", "needs --cache")
         schema.parses(parse_size, "memory", self.memory)
+        # It becomes a word of apt's sources.list, where brackets hold options.
+        one_word = not re.search(r"^[-\[]|\s", self.debian_mirror)
+        schema.require(one_word, "debian_mirror", "is not a URL")
 
 
 class Saved(records.Record, frozen=True):
@@ -81,8 +84,17 @@ def _from_environment() -> Data:
     return layer
 
 
+def _is_path(key: str, value: str) -> bool:
+    """A program's name without a slash is none, and neither is a URL."""
+    if key in ("cc", "cxx", "python"):
+        return "/" in value
+    if key == "cache":
+        return "://" not in value
+    return key in ("stack", "prefix", "kfd", "signing_key")
+
+
 def _anchored(layer: Mapping[str, Any], base: Path) -> Data:
-    """`layer` with its paths made absolute. Program names without a slash stay as they are."""
+    """`layer` with its paths made absolute."""
 
     def absolute(path: Any) -> Any:
         if not isinstance(path, str) or not path:
@@ -91,12 +103,7 @@ def _anchored(layer: Mapping[str, Any], base: Path) -> Data:
 
     anchored = {key: value for key, value in layer.items() if value not in (None, "", {})}
     for key, value in anchored.items():
-        is_path = {
-            **dict.fromkeys(("stack", "prefix", "kfd", "signing_key"), True),
-            **dict.fromkeys(("cc", "cxx", "python"), "/" in str(value)),
-            "cache": "://" not in str(value),
-        }
-        if is_path.get(key):
+        if _is_path(key, str(value)):
             anchored[key] = absolute(value)
         elif key == "use" and isinstance(value, dict):
             anchored[key] = {name.lower(): absolute(folder) for name, folder in value.items()}
@@ -109,7 +116,7 @@ class Configuration:
     def __init__(self, workspace: Workspace, flags: Data) -> None:
         self._workspace = workspace
         self._flags = flags
-        self._file = Document(workspace.settings) if workspace.settings.exists() else None
+        self._file = Document(workspace.settings) if textfiles.exists(workspace.settings) else None
         self._variables = _from_environment()
         saved = structs.asdict(records.load(workspace.saved, Saved) or Saved())
         del saved["format"]
@@ -133,9 +140,9 @@ class Configuration:
         self.settings = structs.replace(settings, use=used)
 
     def place(self, keys: Sequence[Key]) -> str:
-        key = str(keys[0])
+        key = str(keys[0]) if keys else ""
         if self._flags.get(key):
-            return f"--{key}"
+            return "--var" if key == "vars" else f"--{key.replace('_', '-')}"
         if key in self._variables:
             return f"BABS_{key.upper()}"
         if self._file and key in self._file.data:
@@ -148,8 +155,8 @@ class Configuration:
             text = listed if isinstance(listed, str) else " ".join(listed)
             return table.parse(text, self.place(["gpus"]))
         path = self._workspace.gpu_choice
-        lines = files.read_lines(path) if path.exists() else []
-        return table.ordered(gpu for at, line in lines for gpu in table.parse(line, f"{path}:{at}"))
+        lines = textfiles.lines(path) if textfiles.exists(path) else []
+        return table.ordered(gpu for place, line in lines for gpu in table.parse(line, place))
 
     def save(self, release: str, gpus: Sequence[str], *, replace: bool) -> None:
         """Remember this run's choices; without `replace`, only if none were saved before."""

@@ -1,0 +1,51 @@
+"""Known failures: what each looks like in a log, its cause and its cure."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from stackbuild.stack import schema
+from stackbuild.stack.document import Document
+from stackbuild.stack.stack import shipped
+
+# The two that the machine's state can prove without a word in the log.
+OUT_OF_MEMORY = "out-of-memory"
+DISK_FULL = "disk-full"
+
+
+class Signature(schema.Strict, frozen=True):
+    """One that counts `anywhere` is also looked for at the end of the log, beyond the error."""
+
+    patterns: tuple[str, ...]
+    cause: str
+    cure: str
+    anywhere: bool = False
+
+    def __post_init__(self) -> None:
+        for key in ("patterns", "cause", "cure"):
+            schema.require(getattr(self, key), key, "must not be empty")
+        for pattern in self.patterns:
+            try:
+                matches_all = re.search(pattern, "")
+            except (re.error, OverflowError, RecursionError) as error:
+                cause = f"{pattern!r} is not a regular expression: {error}"
+                raise schema.Wrong("patterns", cause) from error
+            schema.require(not matches_all, "patterns", f"{pattern!r} matches even an empty log")
+
+    def is_in(self, text: str) -> bool:
+        return any(re.search(pattern, text, re.MULTILINE) for pattern in self.patterns)
+
+
+Signatures = dict[str, Signature]
+
+
+@cache
+def load(stack: Path) -> Signatures:
+    """In the order in which they are tried: the stack's own, then the shipped ones."""
+    table: Signatures = {}
+    for root in dict.fromkeys((stack, shipped())):
+        if (path := root / "binfo/signatures.yaml").exists():
+            document = Document(path)
+            for name, one in schema.convert(document.data, Signatures, document.place).items():
+                table.setdefault(name, one)
+    return table
