@@ -11,6 +11,9 @@ boost-filesystem:
 bzip2:
   program: bzip2
   packages: {debian: bzip2, fedora: bzip2, arch: bzip2, opensuse: bzip2}
+find:
+  program: find
+  packages: {debian: findutils, fedora: findutils, arch: findutils, opensuse: findutils}
 gcc:
   program: g++
   packages: {debian: g++, fedora: gcc-c++, arch: gcc, opensuse: gcc-c++}
@@ -22,9 +25,11 @@ git:
   packages: {debian: git, fedora: git, arch: git, opensuse: git}
 gmp:
   header: gmp.h
+  version: __GNU_MP_VERSION.__GNU_MP_VERSION_MINOR.__GNU_MP_VERSION_PATCHLEVEL
   packages: {debian: libgmp-dev, fedora: gmp-devel, arch: gmp, opensuse: gmp-devel}
 hwloc:
   header: hwloc.h
+  version: HWLOC_VERSION
   packages: {debian: libhwloc-dev, fedora: hwloc-devel, arch: hwloc, opensuse: hwloc-devel}
 libbz2:
   header: bzlib.h
@@ -79,6 +84,7 @@ mpc:
   packages: {debian: libmpc-dev, fedora: libmpc-devel, arch: libmpc, opensuse: mpc-devel}
 mpfr:
   header: mpfr.h
+  version: MPFR_VERSION_STRING
   packages: {debian: libmpfr-dev, fedora: mpfr-devel, arch: mpfr, opensuse: mpfr-devel}
 nasm:
   program: nasm
@@ -105,19 +111,25 @@ protoc:
   program: protoc
   packages: {debian: protobuf-compiler, fedora: protobuf-compiler, arch: protobuf, opensuse: protobuf-devel}
 python-headers:
-  pkg_config: python3   # the nearest probe for Python.h
+  python_header: Python.h
   packages: {debian: python3-dev, fedora: python3-devel, arch: python, opensuse: python3-devel}
+python-venv:
+  python_module: ensurepip
+  packages: {debian: python3-venv, fedora: python3-libs, arch: python, opensuse: python3-base}
 sqlite:
   header: sqlite3.h
+  version: SQLITE_VERSION
   packages: {debian: libsqlite3-dev, fedora: sqlite-devel, arch: sqlite, opensuse: sqlite3-devel}
 xxd:
   program: xxd
   packages: {debian: xxd, fedora: xxd, arch: tinyxxd, opensuse: xxd}
 zlib:
   header: zlib.h
+  version: ZLIB_VERSION
   packages: {debian: zlib1g-dev, fedora: zlib-devel, arch: zlib, opensuse: zlib-devel}
 zstd:
   header: zstd.h
+  version: ZSTD_VERSION_STRING
   packages: {debian: libzstd-dev, fedora: libzstd-devel, arch: zstd, opensuse: libzstd-devel}
 clang-19:
   program: clang++-19

@@ -83,7 +83,9 @@ class Playground:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("BABS_", "GIT_", "CCACHE_", "XDG_CACHE"))
+            if not name.startswith(
+                ("BABS_", "GIT_", "CCACHE_", "XDG_CACHE", "CONDA", "ROCM", "HIP")
+            )
         }
         self.env |= {
             "HOME": str(root / "home"),

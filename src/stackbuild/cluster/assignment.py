@@ -16,7 +16,6 @@ from typing import Any, BinaryIO, NoReturn
 import msgspec
 from msgspec import structs
 
-from stackbuild.builds import prerequisites
 from stackbuild.cluster import freight, host, messages, parcel, settings
 from stackbuild.cluster.messages import (
     Built,
@@ -30,7 +29,7 @@ from stackbuild.cluster.messages import (
     Profile,
 )
 from stackbuild.cluster.tail import following
-from stackbuild.engine import keys, provenance, sourcing
+from stackbuild.engine import checkup, keys, provenance, sourcing
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.costs import Costs
 from stackbuild.engine.ledger import Ledger
@@ -57,7 +56,7 @@ def build(project: Project, order: Order, send: Send) -> Built | Failed | Declin
     name, workspace = order.name, project.workspace
     package = parcel.unpack(order.plan.packages[name], order.parcel, workspace.scratch / "parcel")
     plan = structs.replace(order.plan, packages=order.plan.packages | {name: package})
-    prerequisites.check([package], order.host_requirements, project.compilers)
+    checkup.require(project, package, order.host_requirements)
     if project.settings.offline:
         sourcing.check_offline(project, [package])
     # The coordinator has decided that it needs a build, which may be a rebuild.

@@ -1,6 +1,5 @@
 """Figures and states of a plan for people and scripts. Nothing here changes the workspace."""
 
-import shutil
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from stackbuild.engine.project import Project
 from stackbuild.jobs import forecast
 from stackbuild.plan.package import Package, Plan
 from stackbuild.stack.manifest import Label
+from stackbuild.system import machine
 
 
 class Estimate(Struct, frozen=True):
@@ -52,8 +52,7 @@ def estimate(project: Project, plan: Plan, predicted: Mapping[str, Assessment]) 
     costs = Costs(project.workspace.costs)
     building = [plan.packages[name] for name, one in predicted.items() if one.may_build]
     seconds = forecast.simulate(costs.works(building), project.jobs, project.memory)
-    root = project.workspace.root
-    free = shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+    free = machine.free_disk(project.workspace.builds)
     return Estimate(
         round(seconds), sum(map(costs.disk, building)), free, project.jobs, project.memory
     )

@@ -2,21 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from stackbuild.audit.elf import Elf, read_elf
 from stackbuild.audit.loader import Loader
-from stackbuild.audit.span import Damage, open_span
+from stackbuild.audit.span import Damage
 from stackbuild.audit.tree import list_tree
+from stackbuild.audit.versions import binaries, symbol_versions
 from stackbuild.errors import WorkError
 from stackbuild.export.record import Export
 from stackbuild.system.toolchain import Interpreter
 from stackbuild.units import some
 
 Version = tuple[int, ...]
-_SYMBOL_VERSION = re.compile(rb"(?<=\0)GLIBC_(\d+(?:\.\d+)+|ABI_DT_RELR)(?=\0)")
+_SYMBOL_VERSION = rb"GLIBC_(\d+(?:\.\d+)+|ABI_DT_RELR)"
 _PACKED_RELOCATIONS = (2, 36)  # The first glibc that has GLIBC_ABI_DT_RELR.
 
 
@@ -24,21 +24,9 @@ def dotted(version: Version) -> str:
     return ".".join(map(str, version))
 
 
-def _binaries(paths: Iterable[str]) -> Iterator[tuple[str, Elf]]:
-    for path in paths:
-        with suppress(Damage), open_span(path) as span:
-            if elf := read_elf(span):
-                yield path, elf
-
-
 def glibc_needed(paths: Iterable[str]) -> Version:
     """The newest symbol version that the files ask for, which is often older than the builder's."""
-    names: set[bytes] = set()
-    for _, elf in _binaries(paths):
-        # Test data may be damaged on purpose; `babs audit` is the place that reports it.
-        with suppress(Damage):
-            for _, strings in elf.sections(b".dynstr"):
-                names.update(_SYMBOL_VERSION.findall(strings.read(0, strings.size, ".dynstr")))
+    names = symbol_versions(paths, _SYMBOL_VERSION)
     versions = [
         tuple(map(int, name.split(b"."))) if name[:1].isdigit() else _PACKED_RELOCATIONS
         for name in names
@@ -87,7 +75,7 @@ def missing_libraries(root: Path) -> list[str]:
     tree = list_tree(root)
     loader = Loader(tree.root, tree.folders)
     missing: set[str] = set()
-    for path, elf in _binaries(tree.files.values()):
+    for path, elf in binaries(tree.files.values()):
         with suppress(Damage):
             missing.update(loader.links(path, elf).unresolved)
     return sorted(missing)

@@ -5,14 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from stackbuild.report.timeline import Sample
+from stackbuild.system.machine import cgroups, numbers
 
 MOST_SAMPLES = 600
 _FIRST_INTERVAL = 0.2
-
-
-def _numbers(path: Path) -> dict[str, int]:
-    rows = map(str.split, path.read_text().splitlines())
-    return {row[0].rstrip(":"): int(row[1]) for row in rows}
 
 
 class Gauge:
@@ -22,9 +18,9 @@ class Gauge:
         self._proc = root / "proc"
         self._group: Path | None = None
         with suppress(OSError, LookupError, ValueError):
-            path = (self._proc / "self/cgroup").read_text().split("0::/")[1].split("\n")[0]
-            self._of_group(group := root / "sys/fs/cgroup" / path)
-            self._group = group
+            if group := next(cgroups(root, ""), None):
+                self._of_group(group)
+                self._group = group
 
     def read(self) -> tuple[float, int] | None:
         """Processor seconds so far, and bytes that are not cached files. None if unknown."""
@@ -33,13 +29,13 @@ class Gauge:
         return None
 
     def _of_group(self, group: Path) -> tuple[float, int]:
-        memory = _numbers(group / "memory.stat")
-        return _numbers(group / "cpu.stat")["usage_usec"] / 1e6, memory["anon"] + memory["shmem"]
+        memory = numbers(group / "memory.stat")
+        return numbers(group / "cpu.stat")["usage_usec"] / 1e6, memory["anon"] + memory["shmem"]
 
     def _of_machine(self) -> tuple[float, int]:
         with (self._proc / "stat").open() as stream:
             user, nice, system, _, _, irq, soft = map(int, stream.readline().split()[1:8])
-        memory = _numbers(self._proc / "meminfo")
+        memory = numbers(self._proc / "meminfo")
         seconds = (user + nice + system + irq + soft) / os.sysconf("SC_CLK_TCK")
         return seconds, (memory["MemTotal"] - memory["MemAvailable"]) * 1024
 

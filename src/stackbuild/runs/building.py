@@ -97,13 +97,11 @@ class BuildRun:
                 recorder.close(self._plan, self.ledger.results)
 
     def _work_here(self, predicted: dict[str, Assessment], building: list[Package]) -> None:
-        from stackbuild.builds import prerequisites
-        from stackbuild.engine import sourcing
+        from stackbuild.engine import checkup, sourcing
         from stackbuild.engine.scheduler import Scheduler
 
         project = self._project
         if project.settings.offline:
             sourcing.check_offline(project, building)
-        used = [package for package in self._plan.packages.values() if package.use]
-        prerequisites.check([*used, *building], project.stack.host_requirements, project.compilers)
+        checkup.before_build(project, self._plan, building)
         Scheduler(project, self.ledger, predicted).run(self._to_sync(predicted))

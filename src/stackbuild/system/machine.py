@@ -1,8 +1,9 @@
-"""What this machine offers: processors and memory within its limits, and GPUs."""
+"""What this machine offers: processors and memory within its limits, disk space, and GPUs."""
 
 import math
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,11 +11,8 @@ from pathlib import Path
 ROOT = Path("/")
 
 
-def _cgroup_values(root: Path, controller: str, name: str) -> Iterator[list[str]]:
-    """The words of a control file in this process's cgroup and each one above it.
-
-    `controller` is empty for cgroup v2.
-    """
+def cgroups(root: Path, controller: str) -> Iterator[Path]:
+    """The folder of this process's cgroup, then each above. `controller` is empty for cgroup v2."""
     try:
         memberships = (root / "proc/self/cgroup").read_text().splitlines()
     except OSError:
@@ -24,8 +22,20 @@ def _cgroup_values(root: Path, controller: str, name: str) -> Iterator[list[str]
         if controller in controllers.split(","):
             group = Path(path.lstrip("/"))
             for folder in (group, *group.parents):
-                with suppress(OSError):
-                    yield (root / "sys/fs/cgroup" / controller / folder / name).read_text().split()
+                yield root / "sys/fs/cgroup" / controller / folder
+
+
+def _cgroup_values(root: Path, controller: str, name: str) -> Iterator[list[str]]:
+    """The words of a control file in each of those folders."""
+    for folder in cgroups(root, controller):
+        with suppress(OSError):
+            yield (folder / name).read_text().split()
+
+
+def numbers(path: Path) -> dict[str, int]:
+    """A file of the kernel's with a name and a number on each line."""
+    rows = map(str.split, path.read_text().splitlines())
+    return {row[0].rstrip(":"): int(row[1]) for row in rows}
 
 
 def processors(root: Path = ROOT) -> int:
@@ -46,6 +56,21 @@ def memory(root: Path = ROOT) -> int:
     ]
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return min([physical, *(int(words[0]) for words in limits if words[0].isdigit())])
+
+
+def free_memory(root: Path = ROOT) -> int:
+    with suppress(OSError, KeyError):
+        return min(memory(root), numbers(root / "proc/meminfo")["MemAvailable"] * 1024)
+    return memory(root)
+
+
+def nearest(path: Path) -> Path:
+    """`path`, or the first one above it that exists."""
+    return next(one for one in (path, *path.parents) if os.path.exists(one))
+
+
+def free_disk(path: Path) -> int:
+    return shutil.disk_usage(nearest(path)).free
 
 
 def memory_kills(root: Path = ROOT) -> int:

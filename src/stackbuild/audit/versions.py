@@ -1,0 +1,27 @@
+"""The symbol versions, such as GLIBC_2.34, that binaries need or define."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from stackbuild.audit.elf import Elf, read_elf
+from stackbuild.audit.span import Damage, open_span
+
+
+def binaries(paths: Iterable[str]) -> Iterator[tuple[str, Elf]]:
+    for path in paths:
+        with suppress(Damage), open_span(path) as span:
+            if elf := read_elf(span):
+                yield path, elf
+
+
+def symbol_versions(paths: Iterable[str], pattern: bytes) -> set[bytes]:
+    """The names that match `pattern`; if it has a group, that part of them."""
+    name = re.compile(rb"(?<=\0)%b(?=\0)" % pattern)
+    found: set[bytes] = set()
+    for _, elf in binaries(paths):
+        # Test data may be damaged on purpose; `babs audit` is the place that reports it.
+        with suppress(Damage):
+            for _, strings in elf.sections(b".dynstr"):
+                found.update(name.findall(strings.read(0, strings.size, ".dynstr")))
+    return found
