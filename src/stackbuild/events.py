@@ -7,9 +7,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stackbuild.errors import BabsError
+from stackbuild.errors import BabsError, WorkError
 
 Status = Literal["built", "restored", "up-to-date", "skipped", "failed", "blocked"]
+
+
+class BuildError(WorkError):
+    """A failure within a phase of a build. What is known of it is filled in on its way up."""
+
+    phase = ""
+    excerpt = ""
+    signature = ""
+    reproduce = ""
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -21,10 +30,19 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     code: str = ""
     hint: str = ""
     log: str = ""
+    phase: str = ""
+    excerpt: str = ""
+    signature: str = ""
+    reproduce: str = ""
 
     @classmethod
     def failure(cls, error: BabsError, seconds: float = 0.0, log: str = "") -> "Outcome":
-        return cls("failed", str(error), round(seconds, 2), error.code, error.hint, log)
+        known = (
+            (error.phase, error.excerpt, error.signature, error.reproduce)
+            if isinstance(error, BuildError)
+            else ()
+        )
+        return cls("failed", str(error), round(seconds, 2), error.code, error.hint, log, *known)
 
     @property
     def ok(self) -> bool:

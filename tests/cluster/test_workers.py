@@ -176,12 +176,16 @@ def test_a_failure_comes_back_with_its_log_and_blocks_what_is_above(ground, on):
     ground.package("bad", run=["seq 30000", "echo 'error: no luck'", "exit 3"])
     ground.package("above", depends=["bad"])
     ground.package("fatal", run=["kill -KILL $PPID"])
+    own = "luck: {patterns: [no luck], cause: Bad luck., cure: Try again.}"
+    write(ground.stack, {"binfo/signatures.yaml": own})
     ground.package("aside")
     packages = ground.json("-b", "--keep-going", *on, code=1)["packages"]
     statuses = {name: row["status"] for name, row in packages.items()}
     assert statuses == {"bad": "failed", "above": "blocked", "fatal": "failed", "aside": "built"}
     assert packages["fatal"]["code"] == "worker-lost"
     assert "error: no luck" in packages["bad"]["reason"]
+    assert (packages["bad"]["phase"], packages["bad"]["signature"]) == ("build", "luck")
+    assert f"-C {ground.work} " in packages["bad"]["reproduce"]
     log = Path(packages["bad"]["log"]).read_text()
     assert log.endswith("".join(f"{n + 1}\n" for n in range(30000)) + "error: no luck\n")
 

@@ -2,29 +2,31 @@
 
 import os
 import shlex
-import signal
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from stackbuild.builds import log
-from stackbuild.errors import WorkError
+from stackbuild.builds import diagnosis, log
 from stackbuild.events import Events, Phase
 from stackbuild.jobs.broker import Lease
+from stackbuild.stack.signatures import Signatures
 from stackbuild.system import machine
 from stackbuild.system.process import Supervisor
 
 
-class OutOfMemoryError(WorkError):
-    """The build was killed for memory. It may succeed with fewer jobs."""
-
-
 class Runner:
     def __init__(
-        self, package: str, log_path: Path, lease: Lease, supervisor: Supervisor, events: Events
+        self,
+        package: str,
+        log_path: Path,
+        lease: Lease,
+        supervisor: Supervisor,
+        events: Events,
+        signatures: Signatures,
     ) -> None:
         self.log_path = log_path
         self.lease = lease
+        self.phase = ""
         self.command_start = 0
         self.cpu_seconds = 0.0
         self.serial_seconds = 0.0
@@ -32,18 +34,16 @@ class Runner:
         self._package = package
         self._supervisor = supervisor
         self._events = events
-        self._phase = ""
+        self._signatures = signatures
 
     def enter(self, phase: str) -> None:
-        self._phase = phase
+        self.phase = phase
         self._events.emit(Phase(self._package, phase))
 
     def progress(self) -> tuple[int, int]:
         try:
             return (
-                log.progress(self.log_path, self.command_start)
-                if self._phase == "build"
-                else (0, 0)
+                log.progress(self.log_path, self.command_start) if self.phase == "build" else (0, 0)
             )
         except FileNotFoundError:
             return 0, 0
@@ -56,7 +56,7 @@ class Runner:
         jobs |= dict.fromkeys(("JOBS", "MAX_JOBS"), str(share.jobs if share.demand.reserves else 1))
         kills, started = machine.memory_kills(), time.monotonic()
         with self.log_path.open("ab", buffering=0) as stream, self.lease.command(parallel=parallel):
-            stream.write(os.fsencode(f"\n==> {self._phase}: {shlex.join(argv)}\n"))
+            stream.write(os.fsencode(f"\n==> {self.phase}: {shlex.join(argv)}\n"))
             self.command_start = stream.tell()
             ended = self._supervisor.run(argv, cwd, {**jobs, **env}, stream)
         elapsed = time.monotonic() - started
@@ -64,18 +64,8 @@ class Runner:
         self.serial_seconds += 0 if parallel else elapsed
         self.peak = max(self.peak, ended.peak)
         if ended.code:
-            raise self._failure(ended.code, machine.memory_kills() > kills)
-
-    def _failure(self, code: int, cgroup_event: bool) -> WorkError:
-        killed = code in (-signal.SIGKILL, 128 + signal.SIGKILL) or cgroup_event
-        if killed or log.shows_memory_kill(self.log_path, self.command_start):
-            hint = "Close other programs, add swap, or build for fewer GPUs."
-            cause = f"the {self._phase} phase ran out of memory and was killed"
-            return OutOfMemoryError("out-of-memory", cause, hint=hint)
-        how = f"exit code {code}" if code > 0 else f"signal {-code}"
-        excerpt = log.first_error(self.log_path, self.command_start)
-        return WorkError(
-            "build",
-            f"the {self._phase} phase failed with {how}\n{excerpt}".rstrip(),
-            hint=f"`babs shell {self._package}` opens the build's folder and environment.",
-        )
+            killed = diagnosis.is_kill(ended.code) or machine.memory_kills() > kills
+            found = diagnosis.diagnose(
+                self.log_path, self.command_start, self._signatures, killed=killed
+            )
+            raise diagnosis.failure(self.phase, ended.code, found)

@@ -1,15 +1,22 @@
 """The commands that fetch, patch and build."""
 
 import os
+import sys
+from contextlib import suppress
 from itertools import groupby
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stackbuild.cli.arguments import STEPS_COMMAND
-from stackbuild.cli.invocation import invocation
+from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.targets import Targets
+from stackbuild.engine.project import Project
+from stackbuild.errors import InputError
 from stackbuild.runs.steps import STEPS
+
+if TYPE_CHECKING:
+    from stackbuild.builds.builder import Job
 
 app = typer.Typer()
 
@@ -84,18 +91,49 @@ def lock(context: typer.Context, targets: Targets = None) -> None:
     run.show({"file": path, "commits": commits}, "\n".join([*lines, f"Wrote {path}"]))
 
 
+def _replay(run: Invocation, project: Project, job: "Job") -> None:
+    from stackbuild.cluster.tail import following
+    from stackbuild.engine.shell import replay
+
+    def show(text: bytes) -> None:
+        stream = (sys.stderr if run.json else sys.stdout).buffer
+        with suppress(BrokenPipeError):
+            stream.write(text)
+            stream.flush()
+
+    log = project.workspace.log(job.package.name).with_name("replay.log")
+    log.unlink(missing_ok=True)
+    with following(log, show):
+        replay(project, job, log)
+    run.show({"log": log}, f"{job.package.name}: every phase passed. `babs -b` installs it.")
+
+
 @app.command()
 def shell(
     context: typer.Context,
     package: str,
     command: Annotated[str, typer.Option(help="Run this instead of an interactive shell.")] = "",
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Run the build's phases here, and install nothing.")
+    ] = False,
+    others: Annotated[
+        list[str] | None,
+        typer.Option("--with", metavar="NAME", help="Plan this optional dependency too."),
+    ] = None,
 ) -> None:
     """Open a shell in a package's build folder, with its build's environment."""
-    from stackbuild.engine.shell import prepare_shell
+    from stackbuild.engine.shell import prepare_shell, shell_job
 
-    project = invocation(context).project()
+    if replay and command:
+        raise InputError("usage", "--replay takes no --command", hint="Give one of the two.")
+    run = invocation(context)
+    project = run.project()
     with project.workspace.lock():
-        folder, env = prepare_shell(project, package)
+        job = shell_job(project, package, others or [], no_deps=run.no_deps)
+        if replay:
+            _replay(run, project, job)
+            return
+        folder, env = prepare_shell(project, job)
     env |= {name: os.environ[name] for name in ("TERM", "COLORTERM") if name in os.environ}
     os.chdir(folder)
     argv = ["bash", "--norc", *(["-c", command] if command else [])]

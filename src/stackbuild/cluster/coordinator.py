@@ -153,11 +153,7 @@ class Coordinator:
                     self.costs.record(name, measured, clean=True)
                 self._ledger.built(name, errand.assessment.key, result, errand.seconds)
             case Failed(outcome):
-                # The usual hint names a build folder, which this machine does not have.
-                advice = "To look into it, omit --cluster." if outcome.code == "build" else ""
-                hint = f"It ran on the worker {member.name}. {advice or outcome.hint}".rstrip()
-                error = WorkError(outcome.code, outcome.reason, hint=hint)
-                self._ledger.fail(name, error, errand.seconds, str(errand.log))
+                self._ledger.fail(name, errand.failure(outcome), errand.seconds, str(errand.log))
             case Declined(reason):
                 self._declined[name].add(member.address)
                 self._try_again(errand, f"the worker {member.name} cannot build it: {reason}")

@@ -4,18 +4,20 @@ import time
 
 from msgspec import structs
 
+from stackbuild.builds import diagnosis, log
 from stackbuild.cluster import freight, parcel, settings
 from stackbuild.cluster.connection import Connection
 from stackbuild.cluster.crew import Member
 from stackbuild.cluster.messages import Answer, Built, Declined, Happened, Logged, Order, Shipment
-from stackbuild.engine import provenance
+from stackbuild.engine import provenance, reproduction
 from stackbuild.engine.assessment import Assessment
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
 from stackbuild.errors import WorkError, as_work_error
-from stackbuild.events import Notice, Phase
+from stackbuild.events import BuildError, Notice, Outcome, Phase
 from stackbuild.jobs.budget import Demand
 from stackbuild.plan.package import Package
+from stackbuild.stack import signatures
 
 
 def _with_memory(package: Package, demand: Demand) -> Package:
@@ -43,6 +45,7 @@ class Errand:
         self._ledger = ledger
         self._demand = demand
         self._has_log = False
+        self._signatures = signatures.load(project.stack.root)
 
     def run(self, connection: Connection, shipper: freight.Shipper) -> Answer:
         """On a thread of its own. After `Built`, the result is in the store."""
@@ -57,6 +60,20 @@ class Errand:
             return Declined(str(error))
         finally:
             self.seconds = time.monotonic() - started
+
+    def failure(self, outcome: Outcome) -> BuildError:
+        """The worker knows neither the stack's own signatures nor this workspace."""
+        project, ledger = self._project, self._ledger
+        signature, hint = outcome.signature, outcome.hint
+        if not signature:
+            found = diagnosis.recognise(outcome.excerpt.split("\n"), self._signatures)
+            signature, hint = found.signature, found.hint or hint
+        hint = f"It ran on the worker {self.member.name}.\n{hint}".rstrip()
+        error = BuildError(outcome.code, outcome.reason, hint=hint)
+        error.phase, error.excerpt, error.signature = outcome.phase, outcome.excerpt, signature
+        if outcome.reproduce:
+            error.reproduce = reproduction.command(project, ledger.plan, ledger.assessor, self.name)
+        return error
 
     def _order(self, shipper: freight.Shipper) -> Order:
         project, plan, name = self._project, self._ledger.plan, self.name
@@ -97,9 +114,7 @@ class Errand:
     def _write(self, text: bytes) -> None:
         if not self._has_log:
             self._has_log = True
-            self.log.parent.mkdir(parents=True, exist_ok=True)
-            if self.log.exists():
-                self.log.replace(self.log.with_name("previous.log"))
+            log.start_anew(self.log)
             text = f"==> on the worker {self.member.name}\n".encode() + text
         with self.log.open("ab") as stream:
             stream.write(text)

@@ -14,7 +14,11 @@ _ANNOUNCED = {"fetch": "fetching", "prepare": "building"}
 def describe(package: str, outcome: Outcome) -> str:
     took = f" in {format_duration(outcome.seconds)}" if outcome.status == "built" else ""
     lines = f"{package}: {outcome.status}{took}: {outcome.reason}".split("\n")
-    lines += filter(None, [f"Log: {outcome.log}" if outcome.log else "", outcome.hint])
+    if outcome.phase and f"{outcome.phase} phase" not in lines[0]:
+        lines.append(f"Phase: {outcome.phase}")
+    lines += outcome.hint.splitlines()
+    lines += [f"Log: {outcome.log}"] if outcome.log else []
+    lines += [f"Reproduce: {outcome.reproduce}"] if outcome.reproduce else []
     return "\n    ".join(lines)
 
 

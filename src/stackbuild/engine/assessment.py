@@ -56,7 +56,7 @@ class Assessor:
         self._plan = plan
         self._forced = forced
         self._writes = writes
-        self._frozen = frozen
+        self.frozen = frozen
         self._installed = self.latest.contents.packages if self.latest else {}
         self._is_linked = project.generations.current() is not None
         prefix = str(project.generations.prefix)
@@ -81,7 +81,7 @@ class Assessor:
     def assess(self, package: Package) -> Assessment:
         if package.verdict.skipped:
             return Assessment("skip", [package.verdict.remark])
-        if package.name in self._frozen:
+        if package.name in self.frozen:
             return self._as_installed(package)
         if package.use:
             return self._from_host(package)

@@ -4,16 +4,19 @@ import time
 
 from msgspec import structs
 
+from stackbuild.builds import log
 from stackbuild.builds.builder import Job, Product
 from stackbuild.builds.runner import Runner
-from stackbuild.engine import keys, provenance, sharing
+from stackbuild.engine import keys, provenance, reproduction, sharing
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.costs import Costs, Measured
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
-from stackbuild.errors import as_work_error
+from stackbuild.errors import WorkError, as_work_error
+from stackbuild.events import BuildError
 from stackbuild.jobs.broker import Lease
 from stackbuild.plan.package import Plan
+from stackbuild.stack import signatures
 from stackbuild.store.output import PREFIX
 from stackbuild.store.store import Result
 from stackbuild.system import records
@@ -44,7 +47,14 @@ class Attempt:
         supervisor: Supervisor,
     ) -> None:
         self.assessment = assessment
-        self.runner = Runner(name, project.workspace.log(name), lease, supervisor, project.events)
+        self.runner = Runner(
+            name,
+            project.workspace.log(name),
+            lease,
+            supervisor,
+            project.events,
+            signatures.load(project.stack.root),
+        )
         self.error: Exception | None = None
         self.seconds = 0.0
         self._project = project
@@ -52,6 +62,7 @@ class Attempt:
         self._ledger = ledger
         self._name = name
         self._job = job_for(project, ledger.plan, ledger.assessor, name)
+        self._reproduce = reproduction.command(project, ledger.plan, ledger.assessor, name)
         self._built: tuple[str, Result, Product] | None = None
 
     def _warn(self, text: str) -> None:
@@ -59,19 +70,23 @@ class Attempt:
 
     def run(self) -> None:
         """Build, on a thread of its own. Whatever goes wrong is left in `error`."""
-        started, log = time.monotonic(), self.runner.log_path
+        started = time.monotonic()
         try:
             with as_work_error():
-                log.parent.mkdir(parents=True, exist_ok=True)
-                if log.exists():
-                    log.replace(log.with_name("previous.log"))
-                log.touch()
+                log.start_anew(self.runner.log_path)
                 # The sources were assessed when the run began, which may be hours ago.
                 document = self.assessment.document | {"sources": self._sources_now()}
                 # An incremental result can differ from a clean one, so others get only the latter.
                 pure = self._project.settings.push and not keys.has_edits(document)
                 job = structs.replace(self._job, key=records.digest(document), pure=pure)
                 self._store(self._builder.build(job, self.runner, self._warn), document)
+        except BuildError as error:
+            error.reproduce = self._reproduce
+            error.hint = error.hint or "If the fault is not in your edits, run `babs bug-report`."
+            self.error = error
+        except WorkError as error:
+            self.error = BuildError(error.code, error.cause, place=error.place, hint=error.hint)
+            self.error.phase = self.runner.phase
         except Exception as error:  # The scheduler reports it, or raises it again if it is a bug.
             self.error = error
         self.seconds = time.monotonic() - started

@@ -10,7 +10,7 @@ from graphlib import TopologicalSorter
 
 from msgspec import structs
 
-from stackbuild.builds.runner import OutOfMemoryError
+from stackbuild.builds.diagnosis import OutOfMemoryError
 from stackbuild.engine import sourcing
 from stackbuild.engine.assessment import Assessment
 from stackbuild.engine.attempt import Attempt

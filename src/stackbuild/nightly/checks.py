@@ -3,10 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 from stackbuild.audit.report import audit_path
-from stackbuild.builds.log import first_error
 from stackbuild.engine import proof
 from stackbuild.engine.project import Project
 from stackbuild.events import Outcome
@@ -26,7 +24,8 @@ _MOST_LINES = 30
 def of_outcome(stage: Stage, name: str, outcome: Outcome, gpu_set: str = "") -> Check:
     status = _OF_OUTCOME.get(outcome.status, "passed")
     detail = outcome.reason if status == "failed" else f"{outcome.status}: {outcome.reason}"
-    rest = (outcome.seconds, outcome.code, outcome.hint, outcome.log)
+    reproduce = f"Reproduce: {outcome.reproduce}" if outcome.reproduce else ""
+    rest = (outcome.seconds, outcome.code, f"{outcome.hint}\n{reproduce}".strip(), outcome.log)
     return Check(stage, name, status, detail, gpu_set, *rest)
 
 
@@ -108,8 +107,8 @@ def smoke_tests(gpu_set: GpuSet, results: Results) -> Iterator[Check]:
             for title, trial in zip(titles, trials, strict=True):
                 status: Status = "skipped" if trial.status == "not run" else trial.status
                 failed = status == "failed"
-                excerpt = f"\n{first_error(Path(trial.log), 0)}" if failed else ""
-                rest = (gpu_set.name, trial.seconds, "test" if failed else "")
+                excerpt = f"\n{trial.excerpt}" if failed else ""
+                rest = (gpu_set.name, trial.seconds, "test" if failed else "", trial.hint)
                 yield Check("test", title, status, trial.reason + excerpt, *rest, log=trial.log)
 
 

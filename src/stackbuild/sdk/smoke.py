@@ -8,7 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stackbuild.stack import templates
+from stackbuild.builds import diagnosis
+from stackbuild.stack import signatures, templates
 from stackbuild.stack.manifest import SmokeTest
 from stackbuild.system import files
 from stackbuild.system.process import Supervisor
@@ -24,6 +25,9 @@ class Trial(Struct, frozen=True):
     reason: str = ""
     seconds: float = 0.0
     log: str = ""
+    excerpt: str = ""
+    signature: str = ""
+    hint: str = ""
 
 
 class SmokeTests(Struct, frozen=True):
@@ -54,5 +58,7 @@ class SmokeTests(Struct, frozen=True):
             code = supervisor.run(["bash", "-e", "-c", script], folder, env, stream).code
         seconds = round(time.monotonic() - started, 2)
         if code:
-            return Trial(package, test.name, "failed", f"exit code {code}", seconds, str(log))
+            found = diagnosis.diagnose(log, 0, signatures.load(self.stack))
+            known = (str(log), found.excerpt, found.signature, found.hint)
+            return Trial(package, test.name, "failed", f"exit code {code}", seconds, *known)
         return Trial(package, test.name, "passed", "", seconds, str(log))

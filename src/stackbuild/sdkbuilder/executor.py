@@ -6,7 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
-from stackbuild.builds import log
+from stackbuild.builds import diagnosis, log
 from stackbuild.errors import InputError, WorkError, as_work_error
 from stackbuild.events import Finished, Outcome, Phase, Progress
 from stackbuild.sdkbuilder import recipe as recipes
@@ -14,6 +14,7 @@ from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.sdkbuilder.recipe import BUILD, INSTALL, PHASES, Recipe, paths_below
 from stackbuild.sdkbuilder.shell import Shell
 from stackbuild.sdkbuilder.stamps import Stamps, Work
+from stackbuild.stack import signatures
 
 
 class Executor:
@@ -25,6 +26,7 @@ class Executor:
         self._unloaded: list[Recipe] = []
         self._repeated: set[recipes.Phase] = set()
         self._log = ""
+        self._signatures = signatures.load(checkout.project.workspace.root)
 
     def run(self) -> bool:
         """False if a package failed."""
@@ -158,10 +160,8 @@ class Executor:
         path.touch(exist_ok=True)
         if not code:
             return
-        if log.shows_memory_kill(path, start):
-            cause = f"the {phase.name} phase ran out of memory and was killed"
-            raise WorkError("out-of-memory", cause, hint="Run it again with fewer jobs, by -j.")
-        how = f"exit code {code}" if code > 0 else f"signal {-code}"
-        cause = f"the {phase.name} phase failed with {how}\n{log.first_error(path, start)}"
-        hint = f"`babs -b` resumes at this phase; `babs -rb {recipe.package}` starts from nothing."
-        raise WorkError("build", cause.rstrip(), hint=hint)
+        found = diagnosis.diagnose(path, start, self._signatures)
+        error = diagnosis.failure(phase.name, code, found)
+        again = f"`babs -b` resumes at this phase; `babs -rb {recipe.package}` starts from nothing."
+        error.hint = f"{error.hint}\n{again}".lstrip()
+        raise error

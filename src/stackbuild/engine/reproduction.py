@@ -1,0 +1,76 @@
+"""The command line that runs a failed build again, from any folder and any terminal."""
+
+import os
+import shlex
+import shutil
+import sys
+
+from stackbuild.engine.assessment import Assessor
+from stackbuild.engine.project import Project
+from stackbuild.errors import InputError
+from stackbuild.plan.package import Plan
+from stackbuild.workspace.settings import Configuration, Settings
+
+_FLAGS = ("stack", "release", "prefix", "jobs", "memory")
+_PAIRS = {"use": "--use", "vars": "--var"}
+_WITHOUT_FLAG = ("cc", "cxx", "python", "ccache")
+
+
+def _program() -> list[str]:
+    """`babs`, unless that name would start another program, or none."""
+    started = os.path.abspath(sys.argv[0])
+    if not os.access(started, os.X_OK) or started.endswith(".py"):
+        return [sys.executable, "-m", "stackbuild"]
+    found = shutil.which("babs")
+    return ["babs" if found and os.path.samefile(found, started) else started]
+
+
+def _is_from_variable(key: str) -> bool:
+    return bool(os.environ.get(f"BABS_{key.upper()}"))
+
+
+def _options(project: Project) -> list[str]:
+    """The choices of this run that the workspace would not make by itself."""
+    try:
+        configuration = Configuration(project.workspace, {})
+        usual, usual_gpus = configuration.settings, configuration.gpus(project.stack.gpus)
+    except InputError:
+        usual, usual_gpus = Settings(), ()
+    words = ["-C", str(project.workspace.root)]
+    for key in _FLAGS:
+        value = getattr(project.settings, key)
+        if value != getattr(usual, key) or _is_from_variable(key):
+            words += [f"--{key}", str(value)] if value else []
+    if project.gpus and (project.gpus != usual_gpus or _is_from_variable("gpus")):
+        words += ["--gpus", ",".join(project.gpus)]
+    for key, flag in _PAIRS.items():
+        now, before = getattr(project.settings, key), getattr(usual, key)
+        for name, value in (dict.fromkeys(before, "") | now).items():
+            if value != before.get(name) or _is_from_variable(key):
+                words += [flag, f"{name}={value}"]
+    return words
+
+
+def _companions(plan: Plan, name: str) -> list[str]:
+    """Optional dependencies that only this run's other targets brought into the plan."""
+    packages = (plan.packages[one] for one in (*plan.below(name), name))
+    optional = {
+        other
+        for package in packages
+        for other in package.depends
+        if other.lower() not in map(str.lower, package.head.depends)
+    }
+    return sorted(optional - plan.of_release)
+
+
+def command(project: Project, plan: Plan, assessor: Assessor, name: str) -> str:
+    variables = [
+        f"BABS_{key.upper()}={shlex.quote(str(getattr(project.settings, key)))}"
+        for key in _WITHOUT_FLAG
+        if _is_from_variable(key)
+    ]
+    words = [*_program(), *_options(project), *(["--no-deps"] if assessor.frozen else [])]
+    words += ["shell", name]
+    for other in _companions(plan, name):
+        words += ["--with", other]
+    return " ".join([*variables, shlex.join([*words, "--replay"])])
