@@ -1,0 +1,1 @@
+"""One archive with what a maintainer needs to understand a failure."""
