@@ -6,9 +6,9 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stackbuild.patches.diff import parse
 from stackbuild.patches.edits import Change
 from stackbuild.patches.matching import match
+from stackbuild.sources.patchtext import PatchText
 
 CLEAN = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 GIT = ["git", "-c", "core.fsync=none"]
@@ -54,7 +54,10 @@ def write_series(folder, base, commits, options=()):
 def fates(old, new):
     """The fate of each patch under the folder `old`, by project and file name."""
     sides = [
-        [Change(p.parent.name, p.name, parse(p.read_bytes())) for p in sorted(f.glob("*/*.patch"))]
+        [
+            Change(p.parent.name, p.name, PatchText(p.read_bytes()))
+            for p in sorted(f.glob("*/*.patch"))
+        ]
         for f in (old, new)
     ]
     return {change.label: fate for change, fate in match(*sides).items()}

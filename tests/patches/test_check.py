@@ -6,8 +6,8 @@ from patches.history import Commit, write_series
 from patches.library import FILES, NUMBERS, configured, setting
 
 from playground import CHECKOUT, write
-from stackbuild.patches.diff import parse
 from stackbuild.patches.upstream import Upstream
+from stackbuild.sources.patchtext import PatchText
 from stackbuild.stack.stack import Stack
 
 RELEASES = Stack(CHECKOUT).releases
@@ -149,7 +149,7 @@ LAST = ("setting_60 = default(60)\n", "")
 def test_upstream_is_judged_by_content(tmp_path, change, source, found):
     [file] = write_series(tmp_path, FILES, [Commit("Change", {"config.py": change})])
     absent = Upstream(lambda path: ("100644", "0", source.encode())).absent(
-        parse(file.read_bytes())
+        PatchText(file.read_bytes())
     )
     assert (not absent) == found
 

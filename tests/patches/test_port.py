@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 from patches.library import FILES, NUMBERS, configured, setting
@@ -123,3 +124,14 @@ def test_an_inherited_series_that_is_all_upstream_is_overridden(ground, library)
     assert library.statuses("port", "r1", "r2") == {"Tune": "upstream", "Retune": "upstream"}
     assert library.statuses("verify", "--release", "r2") == {}
     assert set(library.statuses("check", "r1", "r2").values()) == {"upstreamed"}
+
+
+def test_a_copied_workspace_leaves_the_conflict_of_the_original_alone(ground, library):
+    library.patches("r1", Rival=setting(50))
+    library.release_v2({"config.py": V2})
+    tree = Path(ground.json("patches", "port", "r1", "r2", code=1)["conflict"]["worktree"])
+    write(tree, {"config.py": "half an hour of work\n"})
+    copy = shutil.copytree(ground.work, ground.root / "copy", symlinks=True)
+    again = ground.json("-C", copy, "patches", "port", "--continue", code=1)
+    assert Path(again["conflict"]["worktree"]).is_relative_to(copy)
+    assert (tree / "config.py").read_text() == "half an hour of work\n"

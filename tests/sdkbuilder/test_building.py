@@ -183,6 +183,10 @@ def test_what_does_not_apply_says_so(co):
     co.recipe("0_a", array("INSTALL", f"echo {GPUS} > {P}/gpus"), repo="")
     assert "patches save" in co.error("-cp")["hint"]
     assert co.error("rollback", "3")["code"] == "native-only"
+    assert co.error("doctor")["code"] == "native-only"
+    assert co.error("rollbak")["code"] == "usage"
+    assert "script" in co.json("completion", "bash")
+    assert "$schema" in co.babs("schema").stdout
     assert co.error("plan", "--use", "llvm=/usr")["code"] == "native-only"
     write(co.work, {"build_cfg.user": "gfx1030"})
     assert co.error("-b")["code"] == "no-gpus"

@@ -1,5 +1,7 @@
 """Clones that the other tool made, with their owner's work in them."""
 
+import os
+
 import pytest
 from sdkbuilder.checkouts import TAG, copying
 
@@ -49,6 +51,7 @@ def test_checkout_saves_all_work_first(co, clone):
     assert (clone / "other.txt").read_text() == "patched\n"
 
     untouched = (clone / "other.txt").stat().st_mtime_ns
+    write(clone, {" spaced.o": "", os.fsdecode(b"latin-\xe4.o"): ""})
     co.babs("-ca", "binfo/core/0_a.binfo")
     assert git(clone, "status", "--porcelain", "--ignored") == ""
     assert saved(clone, "notes") == "n"

@@ -31,7 +31,7 @@ _NATIVE = (
     "schema",
     "completion",
 )
-_IN_CHECKOUT = ("sdkbuilder", "completion")
+_IN_CHECKOUT = ("sdkbuilder", "schema", "completion")
 _HELP = """{}
 
 Options may stand before or after the command. Flags are short forms of commands, and run from left
@@ -43,9 +43,7 @@ to right:
   -f  fetch       -ca checkout, apply   -up  update    --clean
 """
 _NATIVE_TITLE = "Builds AMD's GPU stack from source."
-_CHECKOUT_TITLE = (
-    "Builds this rocm_sdk_builder checkout in place, from its .binfo and .blist files."
-)
+_CHECKOUT_TITLE = "Builds this rocm_sdk_builder checkout in place, from its .binfo files."
 _SHARED = "`babs --help` lists the options of all commands, such as -C, --gpus and --json."
 
 
@@ -104,6 +102,13 @@ def _restore_argument_help(command: click.Command) -> None:
                 parameter.help = info.help
 
 
+def _refuse_native_command(root: click.Group, word: str) -> None:
+    from stackbuild.cli.sdkbuilder_options import native_only
+
+    if word not in root.commands and word in tree(checkout=False).commands:
+        raise native_only(f"`{word}`")
+
+
 def _refuse_unknown_command(root: click.Group, words: list[str]) -> None:
     """Click would also suggest hidden commands."""
     command: click.Command = root
@@ -133,7 +138,9 @@ def dispatch(words: list[str], run: Invocation) -> None:
     if words and words[0].startswith(candidates.REQUEST):
         print(*candidates.answer(words[0].removeprefix(candidates.REQUEST), tree), sep="\n")
         return
-    root = tree(in_checkout(run))
+    root = tree(checkout := in_checkout(run))
+    if checkout and words:
+        _refuse_native_command(root, words[0])
     _refuse_unknown_command(root, words)
     try:
         code = root(words or ["--help"], prog_name="babs", obj=run, standalone_mode=False)

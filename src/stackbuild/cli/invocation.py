@@ -1,21 +1,31 @@
 """The options of one command line, and its way of printing."""
 
+import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
 
 from stackbuild.display.plain import PlainDisplay
 from stackbuild.engine.project import Project
+from stackbuild.errors import InputError
 from stackbuild.events import Events
 from stackbuild.runs.steps import Request, Steps
 
 if TYPE_CHECKING:
     import typer
+
+
+class Performer(Protocol):
+    """The steps of a native stack, or those of a rocm_sdk_builder checkout."""
+
+    report: dict[str, object]
+
+    def run(self, steps: Sequence[str]) -> bool: ...
 
 
 @dataclass
@@ -53,11 +63,13 @@ class Invocation:
 
     def run_steps(self, names: list[str], targets: list[str]) -> None:
         with self.working() as project:
-            steps = Steps(project, Request(targets, self.no_deps, self.dependents))
-            try:
-                succeeded = steps.run(names)
-            finally:
-                self.document["packages"] = steps.report
+            self.perform(Steps(project, Request(targets, self.no_deps, self.dependents)), names)
+
+    def perform(self, steps: Performer, names: list[str]) -> None:
+        try:
+            succeeded = steps.run(names)
+        finally:
+            self.document["packages"] = steps.report
         if not succeeded:
             sys.exit(1)
 
@@ -65,6 +77,15 @@ class Invocation:
         self.document |= document
         if text and not self.json:
             print(text)
+
+    def show_log(self, package: str, file: Path, *, path_only: bool) -> None:
+        if not file.exists():
+            hint = f"Run `babs -rb {package}`."
+            raise InputError("no-log", f"{package} has no build log", hint=hint)
+        self.show({"package": package, "log": file}, str(file) if path_only else "")
+        if not (path_only or self.json):
+            with file.open("rb") as stream:
+                shutil.copyfileobj(stream, sys.stdout.buffer)
 
     def finish(self) -> None:
         if self.json:

@@ -16,7 +16,12 @@ Targets = Annotated[
 ]
 
 _NATIVE_OPTIONS = ("release", "use", "vars", "memory", "cache", "push", "cluster")
-IMPORT_HINT = "`babs import . --output DIR` makes a native stack, where it works."
+
+
+def native_only(what: str) -> InputError:
+    hint = "`babs import . --output DIR` makes a native stack, where it works."
+    cause = f"{what} does not apply to a rocm_sdk_builder checkout"
+    return InputError("native-only", cause, hint=hint)
 
 
 def open_checkout(
@@ -27,6 +32,5 @@ def open_checkout(
     if "release" in given and run.flags["release"] == checkout.catalog.release:
         given.remove("release")
     if refused := given + ["dependents"] * run.dependents:
-        cause = f"--{refused[0]} does not apply to a rocm_sdk_builder checkout"
-        raise InputError("native-only", cause, hint=IMPORT_HINT)
+        raise native_only(f"--{refused[0]}")
     return checkout

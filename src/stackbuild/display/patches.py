@@ -1,22 +1,36 @@
-"""The report of `patches check`, as text and as Markdown."""
+"""The results of the `patches` commands as text, and that of `check` as Markdown too."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from stackbuild.display.columns import columns
 from stackbuild.patches.check import GpuLoss, Report, Row
 from stackbuild.patches.matching import Status
+from stackbuild.patches.port import Ported
+from stackbuild.patches.save import Saved
+from stackbuild.patches.verify import Finding
+
+Listed = Finding | Ported | Saved
 
 _LINES_SHOWN = 40
 _LINE_WIDTH = 200
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def tally(statuses: Iterable[str]) -> str:
+def _tally(statuses: Iterable[str]) -> str:
     counts = Counter(statuses)
     return ", ".join(f"{count} {status}" for status, count in counts.items()) or "no patches"
+
+
+def as_table(rows: Sequence[Listed]) -> str:
+    cells = [
+        (f"{row.project}/{row.patch}", row.status, row.detail if isinstance(row, Finding) else "")
+        for row in rows
+    ]
+    table = [columns(("patch", "status", ""), cells), ""] if cells else []
+    return _CONTROL.sub("?", "\n".join([*table, _tally(row.status for row in rows)]))
 
 
 def as_text(report: Report) -> str:
@@ -109,7 +123,7 @@ def _summary(report: Report) -> str:
     statuses = sorted((row.status for row in report.patches), key=get_args(Status).index)
     partial = sum(row.partial for row in report.patches)
     suffix = f"; {partial} of them only in part" if partial else ""
-    return f"{report.old} to {report.new}: {tally(statuses)}{suffix}"
+    return f"{report.old} to {report.new}: {_tally(statuses)}{suffix}"
 
 
 def _advice(report: Report) -> list[str]:

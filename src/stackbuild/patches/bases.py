@@ -64,7 +64,7 @@ class Pins:
         head = bench.pin(self._origins.fetch(checkout.tree.pin))
         for path in checkout.tree.series:
             file = series.Patch(path)
-            after = bench.attempt(head, file.raw) or bench.loosely(head, file.raw)
+            after = bench.loosely(head, file)
             if not after:
                 cause = f"does not apply to the pin of its own release, {self._old.name}"
                 hint = f"See `babs patches verify --release {self._old.name}`."

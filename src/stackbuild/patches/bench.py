@@ -7,18 +7,32 @@ import os
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 from msgspec import Struct
 
-from stackbuild.patches.diff import Patch
 from stackbuild.patches.upstream import Upstream
 from stackbuild.plan.package import Checkout
-from stackbuild.sources.origins import Fetched, Origins
+from stackbuild.sources.origins import Fetched
+from stackbuild.sources.patchtext import PatchText
+from stackbuild.sources.remotes import Part
+from stackbuild.sources.series import apply_command
+from stackbuild.stack.manifest import Source
 from stackbuild.system import files
 from stackbuild.system.git import GitError, Repository
 
 DIFF = ("diff-tree", "-r", "-p", "--binary", "--full-index")
 """Whole object ids, since the length of short ones varies with the repository."""
+
+
+class Supply(Protocol):
+    """Where pins come from: a workspace's downloads, or a checkout's clones."""
+
+    def kept(self, pin: Source) -> Fetched | None: ...
+
+    def fetch(self, pin: Source) -> Fetched: ...
+
+    def repository(self, part: Part) -> Repository: ...
 
 
 class Relocation(Struct, frozen=True):
@@ -31,22 +45,20 @@ class Relocation(Struct, frozen=True):
     def between(cls, old: Checkout, new: Checkout) -> "Relocation":
         return cls(old.source.scope[0], new.source.scope[0])
 
-    def of(self, patch: Patch) -> "Relocation":
+    def of(self, patch: PatchText) -> "Relocation":
         """No move for a patch that reaches outside the old folder."""
         inside = all(files.is_within(file.path, self.old) for file in patch.files)
-        return self if inside and self.old != self.new else Relocation()
+        return self if inside and self.old != self.new else _STAY
 
     def path(self, path: str) -> str:
         return posixpath.join(self.new, path[len(self.old) :].lstrip("/"))
 
-    @property
-    def options(self) -> list[str]:
-        strip = f"-p{len(Path(self.old).parts) + 1}"
-        return [strip, f"--directory={self.new}"] if self.new else [strip]
+
+_STAY = Relocation()
 
 
 class Bench:
-    def __init__(self, path: Path, origins: Origins) -> None:
+    def __init__(self, path: Path, origins: Supply) -> None:
         self.repository = Repository(path)
         self.repository.create()
         self._origins = origins
@@ -70,27 +82,35 @@ class Bench:
                 run("read-tree", f"--prefix={part.path}/", part.commit, env=index)
             return run("write-tree", env=index)
 
-    def apply(self, tree: str, diff: bytes, options: Sequence[str] = ()) -> str:
-        """The tree after `diff`. Raises GitError when it does not apply."""
+    def apply(self, tree: str, patch: PatchText, *options: str, move: Relocation = _STAY) -> str:
+        """The tree after `patch`. Raises GitError when it does not apply."""
+        for defect in patch.defects():
+            raise GitError("patch", defect)
         run = self.repository.run
+        target = [f"--directory={move.new}"] if move.new else []
         with self.repository.temporary_index() as index:
             run("read-tree", tree, env=index)
-            run("apply", "--cached", "--whitespace=nowarn", *options, data=diff, env=index)
+            run(*apply_command(move.old), *target, *options, data=patch.diff, env=index)
             return run("write-tree", env=index)
 
-    def attempt(self, tree: str, diff: bytes, options: Sequence[str] = ()) -> str | None:
+    def attempt(
+        self, tree: str, patch: PatchText, *options: str, move: Relocation = _STAY
+    ) -> str | None:
         try:
-            return self.apply(tree, diff, options)
+            return self.apply(tree, patch, *options, move=move)
         except GitError:
             return None
 
-    def loosely(self, tree: str, diff: bytes) -> str | None:
-        """The tree after a diff whose context has changed; None if its own lines have too."""
-        ways = (["--3way"], ["-C1"], ["-C1", "--ignore-whitespace"])
-        return next(filter(None, (self.attempt(tree, diff, way) for way in ways)), None)
+    def loosely(self, tree: str, patch: PatchText) -> str | None:
+        """The tree after a patch whose context may have changed; None if its own lines have."""
+        ways: list[list[str]] = [[], ["--3way"], ["-C1"], ["-C1", "--ignore-whitespace"]]
+        return next(filter(None, (self.attempt(tree, patch, *way) for way in ways)), None)
 
     def diff(self, old: str, new: str, *options: str) -> bytes:
         return self.repository.raw(*DIFF, *options, old, new)
+
+    def patch(self, old: str, new: str) -> PatchText:
+        return PatchText(self.diff(old, new))
 
     def relocated(self, tree: str, move: Relocation) -> str:
         if move.old == move.new:
@@ -100,10 +120,10 @@ class Bench:
             self.repository.run("read-tree", *prefix, f"{tree}:{move.old}", env=index)
             return self.repository.run("write-tree", env=index)
 
-    def upstream(self, tree: str, move: Relocation | None = None) -> Upstream:
+    def upstream(self, tree: str, move: Relocation = _STAY) -> Upstream:
         def read(path: str) -> tuple[str, str, bytes] | None:
-            path = move.path(path) if move else path
-            if "\0" in path or path.startswith("/") or not path or ".." in path.split("/"):
+            path = move.path(path) if move != _STAY else path
+            if path.startswith("/") or not path or ".." in path.split("/"):
                 return None
             entry = self.repository.run("ls-tree", tree, "--", path).split()
             if entry[1:2] != ["blob"]:
@@ -112,7 +132,7 @@ class Bench:
 
         return Upstream(read)
 
-    def holds(self, tree: str, patch: Patch, later: Sequence[Patch] = ()) -> bool:
+    def holds(self, tree: str, patch: PatchText, later: Sequence[PatchText] = ()) -> bool:
         """Whether `tree` has the change, possibly overwritten by the `later` ones of its series."""
         upstream = self.upstream(tree)
         paths = {file.path for file in patch.files}

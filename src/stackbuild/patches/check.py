@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from stackbuild.errors import BabsError, InputError
-from stackbuild.patches.bench import Bench, Relocation
+from stackbuild.patches.bench import Bench, Relocation, Supply
 from stackbuild.patches.collection import Collection
 from stackbuild.patches.edits import FILLER, Change, weight
-from stackbuild.patches.matching import Fate, Gap, Match, Status, match
+from stackbuild.patches.gaps import Gap
+from stackbuild.patches.matching import Fate, Match, Status, match
 from stackbuild.plan import gate
 from stackbuild.sources import series
-from stackbuild.sources.origins import Origins
 
 
 class Row(Struct, frozen=True):
@@ -56,7 +56,7 @@ class Report(Struct, frozen=True):
         return any(row.status == "lost" or (strict and row.partial) for row in self.patches)
 
 
-def check(old: Collection, new: Collection, origins: Origins | None) -> Report:
+def check(old: Collection, new: Collection, origins: Supply | None) -> Report:
     """`origins` holds whatever has been fetched of the new release. Nothing is downloaded."""
     rows = {change: _row(change, fate) for change, fate in match(old.changes, new.changes).items()}
     notes = [] if rows else [f"{old.name} has no patches."]
@@ -98,7 +98,7 @@ def _is_open(row: Row) -> bool:
 
 
 def _with_sources(
-    rows: dict[Change, Row], old: Collection, new: Collection, origins: Origins | None
+    rows: dict[Change, Row], old: Collection, new: Collection, origins: Supply | None
 ) -> dict[Change, Row]:
     """One project's rows, after a look at the new release's source."""
     project = next(iter(rows)).project
@@ -111,7 +111,7 @@ def _with_sources(
         patched = pin = bench.pin(fetched)
         if any(row.status == "lost" for row in rows.values()):
             for path in checkout.tree.series:
-                patched = bench.attempt(patched, series.Patch(path).raw) or patched
+                patched = bench.attempt(patched, series.Patch(path)) or patched
         moves = {change: move.of(change.patch) for change in rows}
         upstreams = {one: bench.upstream(pin, one) for one in set(moves.values())}
         absent = {c: upstreams[moves[c]].absent(c.patch) for c in reversed(rows)}
@@ -132,9 +132,9 @@ def _with_sources(
                 gaps = [gap for gap in row.missing if _is_absent(gap, absent[change])]
                 row = structs.replace(row, missing=gaps or (row.missing if not row.match else []))
             if row.status == "lost":
-                text = series.Patch(old.files[project, change.name]).raw
-                options = moves[change].options
-                applies = any(bench.attempt(tree, text, options) for tree in (patched, pin))
+                applies = any(
+                    bench.attempt(tree, change.patch, move=moves[change]) for tree in (patched, pin)
+                )
                 row = structs.replace(row, applies=applies)
             found[change] = row
     return found

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from stackbuild.errors import InputError, suggestion
 from stackbuild.patches import dropped
-from stackbuild.patches.diff import parse, text
+from stackbuild.patches.bench import Supply
 from stackbuild.patches.edits import Change
 from stackbuild.plan.catalog import Catalog
 from stackbuild.plan.package import Checkout
-from stackbuild.sources.origins import Fetched, Origins
+from stackbuild.sources.diff import text
+from stackbuild.sources.origins import Fetched
+from stackbuild.sources.patchtext import PatchText
 from stackbuild.stack.stack import Stack
 
 
@@ -46,7 +48,7 @@ class Collection:
 
     @cached_property
     def changes(self) -> list[Change]:
-        return [Change(*key, parse(_read(path))) for key, path in self.files.items()]
+        return [Change(*key, PatchText(_read(path))) for key, path in self.files.items()]
 
     @cached_property
     def dropped(self) -> dict[str, str]:
@@ -61,7 +63,15 @@ class Collection:
                         return checkout
         return None
 
-    def source(self, project: str, origins: Origins) -> tuple[Checkout, Fetched]:
+    def require(self, project: str) -> Checkout:
+        if checkout := self.checkout(project):
+            return checkout
+        known = self.catalog.names() if self.catalog else []
+        hint = suggestion(project, known, "`babs list --all` shows the packages.")
+        cause = f"{project!r} is not a source of the release {self.name}"
+        raise InputError("unknown-package", cause, hint=hint)
+
+    def source(self, project: str, origins: Supply) -> tuple[Checkout, Fetched]:
         """A project's pin, without a download. The error says why it is not at hand."""
         if not (checkout := self.checkout(project)):
             raise InputError("no-source", f"not a package of {self.name}")

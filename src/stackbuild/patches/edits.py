@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from stackbuild.patches.diff import FileDiff, Hunk, Patch
+from stackbuild.patches.writing import stem
+from stackbuild.sources.diff import MINUS, PLUS, SPACE, FileDiff, Hunk
+from stackbuild.sources.patchtext import PatchText
 
 BLANKS = b" \t\r\f\v"
 FILLER = 0.05
@@ -25,7 +27,6 @@ _REMARK = re.compile(
 _EMPTY_LINE = re.compile(rb"\n[-+](?![^\n])")
 _RUN = re.compile(rb"[-+]+")
 _CONTEXT = 3
-_PLUS, _MINUS, _SPACE = b"+- "
 
 
 def weight(line: bytes) -> float:
@@ -66,8 +67,8 @@ class Edit:
             self.counts[key] = self.counts.get(key, 0) + 1
         self.cosmetic = not self._keep_essence()
         self.weights = {key: weight(key) for key in self.counts}
-        self.removed = [key for key in self.counts if key[0] == _MINUS]
-        self.added = [key for key in self.counts if key[0] != _MINUS]
+        self.removed = [key for key in self.counts if key[0] == MINUS]
+        self.added = [key for key in self.counts if key[0] != MINUS]
 
     def _keep_essence(self) -> bool:
         """Leaves out blank and re-indented lines, unless there is nothing else."""
@@ -106,7 +107,7 @@ class Edit:
         """The first lines that the edit removes, as written, be they settled or not."""
         start, end = self._span
         lines = self.hunk.lines[start : min(end, start + 60)] if self.hunk else []
-        return [line for line in lines if line[0] == _MINUS]
+        return [line for line in lines if line[0] == MINUS]
 
     @cached_property
     def context(self) -> tuple[list[bytes], list[bytes]]:
@@ -128,7 +129,7 @@ class Edit:
 
 
 def _telling(lines: list[bytes]) -> list[bytes]:
-    keys = [b"+" + line.translate(None, BLANKS) for line in lines if line[0] == _SPACE]
+    keys = [b"+" + line.translate(None, BLANKS) for line in lines if line[0] == SPACE]
     return [key for key in keys if len(key) >= 20 or weight(key) > FILLER][:_CONTEXT]
 
 
@@ -141,8 +142,8 @@ class FileChange:
         self.name = diff.path.rpartition("/")[2]
         self.hunks = [] if diff.deleted else diff.hunks
         # The order of the added lines counts; how a diff interleaves the removed ones does not.
-        lines = [line for hunk in self.hunks for line in hunk.lines if line[0] == _MINUS]
-        lines += [line for hunk in self.hunks for line in hunk.lines if line[0] == _PLUS]
+        lines = [line for hunk in self.hunks for line in hunk.lines if line[0] == MINUS]
+        lines += [line for hunk in self.hunks for line in hunk.lines if line[0] == PLUS]
         squeezed = b"\n".join([b"", *_whole_file_lines(diff), *lines]).translate(None, BLANKS)
         self.essence = _EMPTY_LINE.sub(b"", squeezed)
         """The key of each changed line that is not empty, after a line break."""
@@ -172,7 +173,7 @@ class FileChange:
                 if self.settled:
                     lines = [x for x in lines if x.translate(None, BLANKS) not in self.settled]
                 if len(lines) > (room := max(0, limit - self.traced)):
-                    added = [line for line in lines if line[0] == _PLUS]
+                    added = [line for line in lines if line[0] == PLUS]
                     first = added[: room - min(room // 2, len(lines) - len(added))]
                     first = lines[: room - len(first)] + first
                     if sought:
@@ -194,7 +195,7 @@ class FileChange:
 class Change:
     """One patch of one project."""
 
-    def __init__(self, project: str, name: str, patch: Patch) -> None:
+    def __init__(self, project: str, name: str, patch: PatchText) -> None:
         self.project = project
         self.name = name
         self.patch = patch
@@ -207,8 +208,8 @@ class Change:
     @cached_property
     def subject(self) -> str:
         """A plain diff has only its file name to go by."""
-        stem = re.sub(r"\A\d+[-_]|\.patch\Z", "", self.name)
-        return self.patch.subject or re.sub("[-_]", " ", stem)
+        words = re.sub("[-_]", " ", stem(self.name).removesuffix(".patch"))
+        return self.patch.mail.subject or words
 
     @cached_property
     def fingerprint(self) -> tuple[bytes, ...]:

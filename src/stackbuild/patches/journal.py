@@ -46,7 +46,7 @@ class Journal:
     def answer(self, progress: Progress, skip: str) -> Progress:
         """Takes the user's resolution of the open conflict, or the reason to drop its patch."""
         found, progress = progress.conflict, structs.replace(progress, conflict=None)
-        if found and (skip or Path(found.worktree).exists()):
+        if found and (skip or self._worktree(found)):
             label = f"{found.project}/{found.patch}"
             if skip:
                 progress = structs.replace(progress, skipped=progress.skipped | {label: skip})
@@ -54,13 +54,19 @@ class Journal:
                 resolved = progress.resolved | {label: conflict.resolution(found)}
                 progress = structs.replace(progress, resolved=resolved)
             records.save(self._path, progress)
-            files.remove(found.worktree)
+            if path := self._worktree(found):
+                files.remove(path)
         return progress
 
     def close(self) -> Path | None:
         """Forgets the port. The work tree of an open conflict is moved aside, and returned."""
         progress, parked = records.load(self._path, Progress), None
-        if progress and progress.conflict and (path := Path(progress.conflict.worktree)).exists():
+        if progress and progress.conflict and (path := self._worktree(progress.conflict)):
             parked = park(path, self._sources)
         files.remove(self._path)
         return parked
+
+    def _worktree(self, found: Conflict) -> Path | None:
+        """In a copy of the workspace, the recorded one still belongs to the original."""
+        path = Path(found.worktree)
+        return path if path.parent == self._sources and path.exists() else None

@@ -174,13 +174,13 @@ class Kinship:
     """
 
     def __init__(self, old: Sequence[Change], new: Sequence[Change]) -> None:
-        self._dates = [Counter(change.patch.date for change in side) for side in (old, new)]
+        self._dates = [Counter(change.patch.mail.date for change in side) for side in (old, new)]
         self._subjects = {(change.project, change.subject) for change in old}
 
     def same_commit(self, old: Change, new: Change) -> bool:
         """Rebasing and amending keep the author's date. Scripts give many commits one date."""
-        date = old.patch.date
-        if not date or date != new.patch.date or len(self._dates[0]) < 3:
+        date = old.patch.mail.date
+        if not date or date != new.patch.mail.date or len(self._dates[0]) < 3:
             return False
         return all(dates[date] == 1 for dates in self._dates)
 
@@ -198,7 +198,7 @@ class Kinship:
             found.append("same subject")
         elif _similar(_topic(old.subject, old.project), _topic(new.subject, new.project)):
             found.append("similar subject")
-        elif len(old.subject) > 15 and old.subject in new.patch.body:
+        elif len(old.subject) > 15 and old.subject in new.patch.mail.body:
             found.append("its subject is in the new message")
         if self.same_commit(old, new):
             found.append("same author date")

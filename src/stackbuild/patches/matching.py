@@ -7,19 +7,12 @@ from typing import Literal
 
 import msgspec
 
-from stackbuild.patches.diff import text
-from stackbuild.patches.edits import Change, Edit, FileChange
+from stackbuild.patches.edits import Change, Edit
 from stackbuild.patches.excerpts import excerpt
-from stackbuild.patches.likeness import (
-    Kinship,
-    Paths,
-    Vocabulary,
-    compare_paths,
-    is_elsewhere,
-    nearness,
-    word_parts,
-)
+from stackbuild.patches.gaps import Gap, find_gaps
+from stackbuild.patches.likeness import Kinship, Vocabulary, word_parts
 from stackbuild.patches.tracing import Tracer
+from stackbuild.patches.twins import find_twins
 
 Status = Literal["kept", "reworked", "merged", "moved", "upstreamed", "dropped", "lost"]
 
@@ -36,14 +29,6 @@ class Match(msgspec.Struct, frozen=True):
     evidence: list[str]
 
 
-class Gap(msgspec.Struct, frozen=True):
-    """The lines of one hunk that no new patch has."""
-
-    file: str
-    hunk: str
-    lines: list[str]
-
-
 class Fate(msgspec.Struct, frozen=True):
     status: Status
     score: float
@@ -55,7 +40,7 @@ class Fate(msgspec.Struct, frozen=True):
 def match(old: Sequence[Change], new: Sequence[Change]) -> dict[Change, Fate]:
     """Each old patch's fate: kept, reworked, merged, moved or lost."""
     kinship = Kinship(old, new)
-    twins = _twins(old, new, kinship)
+    twins = find_twins(old, new, kinship)
     fates = {before: _twin_fate(before, after, kinship) for before, after in twins.items()}
     if left := [change for change in old if change not in twins]:
         taken = set(twins.values())
@@ -66,47 +51,6 @@ def match(old: Sequence[Change], new: Sequence[Change]) -> dict[Change, Fate]:
         tracer.run()
         fates |= _Judge(tracer, unclaimed, kinship, vocabulary).fates(left)
     return {change: fates[change] for change in old}
-
-
-def _twins(old: Sequence[Change], new: Sequence[Change], kinship: Kinship) -> dict[Change, Change]:
-    """Pairs patches of one project that make the same change, one to one."""
-    groups = defaultdict(list)
-    for change in new:
-        groups[change.project, change.fingerprint].append(change)
-    rivals = Counter((change.project, change.fingerprint) for change in old)
-    pairs = []
-    for before in old:
-        group = (before.project, before.fingerprint)
-        for after in groups[group]:
-            kin = kinship.rank(before, after)
-            if not before.patch.files:  # There is nothing to compare but the message.
-                near, fits = 0.0, bool(kin)
-            elif before.paths == after.paths and kin and rivals[group] == len(groups[group]) == 1:
-                near, fits = 1.0, True
-            else:
-                near, fits = _fit(before, after, bool(kin))
-            if fits:
-                pairs.append(((before.paths != after.paths, -near, -kin), before, after))
-    twins: dict[Change, Change] = {}
-    taken = set()
-    for _, before, after in sorted(pairs, key=lambda pair: pair[0]):
-        if before not in twins and after not in taken:
-            twins[before] = after
-            taken.add(after)
-    return twins
-
-
-def _fit(old: Change, new: Change, kin: bool) -> tuple[float, bool]:
-    """For patches with the same lines: how near their places are, and whether that will do."""
-    paths = max(map(compare_paths, old.paths, new.paths))
-    if paths == Paths.DIFFERENT:
-        return 0.0, False
-    ours, theirs = ([e for f in c.files[:5] for e in f.edits(8, set())] for c in (old, new))
-    pairs = list(zip(ours, theirs, strict=False))
-    near = sum(nearness(a, b) for a, b in pairs) / max(1, len(pairs))
-    if paths == Paths.SAME:
-        return near, kin or not (pairs and all(is_elsewhere(a, b) for a, b in pairs))
-    return near, near > 0.8 or (kin and (near >= 0.5 or sum(len(a.counts) for a, _ in pairs) > 2))
 
 
 def _twin_fate(old: Change, new: Change, kinship: Kinship) -> Fate:
@@ -137,16 +81,16 @@ class _Judge:
                 status = self._status(change, heirs[change], ancestors)
                 score = sum(shares[change][heir] for heir in heirs[change])
                 fates[change] = Fate(
-                    status, round(score, 2), matches, self._gaps(change, heirs[change])
+                    status, round(score, 2), matches, find_gaps(self._tracer, change, heirs[change])
                 )
             elif rewrite := self._rewrite(change, ancestors):
                 ancestors[rewrite[0]] += 1
-                gaps = self._gaps(change, [rewrite[0]])
+                gaps = find_gaps(self._tracer, change, [rewrite[0]])
                 fates[change] = Fate("reworked", rewrite[1].score, [rewrite[1]], gaps)
             else:
                 closest = [self._match(change, *best) for best in shares[change].items()][:1]
                 score = closest[0].score if closest else 0.0
-                fates[change] = Fate("lost", score, closest, self._gaps(change, []))
+                fates[change] = Fate("lost", score, closest, find_gaps(self._tracer, change, []))
         return fates
 
     def _shares(self, old: Change) -> dict[Change, float]:
@@ -274,33 +218,6 @@ class _Judge:
         if others := sorted(files.difference(old.paths)):
             evidence.append("now in " + ", ".join(others[:3]))
         return Match(new.label, round(share, 2), evidence + self._kinship.signs(old, new))
-
-    def _gaps(self, old: Change, heirs: list[Change]) -> list[Gap]:
-        """With no heirs, the whole patch. Otherwise, comments and braces are not worth a report."""
-        gaps: dict[tuple[str, str], list[str]] = defaultdict(list)
-        heaviest = min(1, max((max(edit.stakes.values()) for edit in old.edits), default=0))
-        for edit in old.edits:
-            traces = self._tracer.traces[edit]
-            found = {k for k, trace in traces.items() if trace.whole and trace.to.change in heirs}
-            absent = [key for key in edit.stakes if key not in found]
-            if not absent or (heirs and max(edit.weights[key] for key in absent) < heaviest):
-                continue
-            shown = absent if found.intersection(edit.stakes) else list(edit.counts)
-            where = (edit.file.path, edit.hunk.header if edit.hunk else "")
-            gaps[where] += [text(edit.written[key]).removeprefix("=") for key in shown]
-        for part in old.files:
-            if part.traced < part.unsettled and (count := _untraced(part, heirs)):
-                gaps[part.diff.path, ""].append(f"{count} more lines")
-        return [Gap(file, hunk, lines) for (file, hunk), lines in gaps.items()]
-
-
-def _untraced(part: FileChange, heirs: list[Change]) -> int:
-    """How many lines past the traced start of a long file no heir has as they are."""
-    lines = set(part.keys) - part.settled
-    lines.difference_update(*(edit.written for edit in part.change.edits if edit.part is part))
-    for heir in heirs:
-        lines.difference_update(*(file.keys for file in heir.files if file.name == part.name))
-    return len(lines)
 
 
 def _lines(edits: Iterable[Edit], sign: bytes) -> Iterable[bytes]:

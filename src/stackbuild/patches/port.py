@@ -14,16 +14,15 @@ from msgspec import Struct
 from stackbuild.errors import WorkError
 from stackbuild.patches import conflict, dropped, writing
 from stackbuild.patches.bases import Bases, Step
-from stackbuild.patches.bench import Bench
+from stackbuild.patches.bench import Bench, Supply
 from stackbuild.patches.collection import Collection
 from stackbuild.patches.conflict import Conflict
-from stackbuild.patches.diff import Patch, parse
 from stackbuild.patches.edits import Change
-from stackbuild.patches.journal import Progress
+from stackbuild.patches.journal import Journal, Progress
 from stackbuild.patches.matching import match
 from stackbuild.plan.package import Tree
 from stackbuild.sources import series
-from stackbuild.sources.origins import Origins
+from stackbuild.sources.patchtext import PatchText
 from stackbuild.sources.worktree import park
 from stackbuild.system import files
 from stackbuild.workspace.layout import Workspace
@@ -46,17 +45,40 @@ class _Item(Struct, frozen=True):
     origin: Change | None
 
 
+class _Draft(Struct, frozen=True):
+    """A file of the new series. A `settled` one keeps its number, if the order allows."""
+
+    name: str
+    settled: bool
+    text: bytes
+
+
 class Route(Struct, frozen=True):
     """The two ends of a port. `folder` takes the new series, and `origins` has their pins."""
 
     old: Collection
     new: Collection
     folder: Path
-    origins: Origins
+    origins: Supply
     bases: Bases
 
 
-class Porter:
+def advance(
+    workspace: Workspace, progress: Progress, route: Route, skip: str
+) -> tuple[list[Ported], Conflict | None]:
+    """Takes the answer to an open conflict, and goes on to the end or to the next one."""
+    journal = Journal(workspace)
+    progress = journal.answer(progress, skip.strip())
+    porter = _Porter(route, workspace, progress)
+    rows = list(porter.run())
+    if porter.conflict:
+        journal.stop(progress, porter.conflict)
+    else:
+        journal.close()
+    return rows, porter.conflict
+
+
+class _Porter:
     def __init__(self, route: Route, workspace: Workspace, progress: Progress) -> None:
         self._old, self._new, self._folder = route.old, route.new, route.folder
         self._origins, self._bases = route.origins, route.bases
@@ -86,7 +108,7 @@ class Porter:
     def _queue(self, project: str, tree: Tree, changes: list[Change]) -> list[_Item]:
         """The new series as it stands, followed by the old patches that it lacks."""
         waiting = {self._old.files[c.project, c.name].read_bytes(): c for c in reversed(changes)}
-        now = [path for path in tree.series if path.parent.name == project]
+        now = writing.series_of(tree, project)
         items = [_Item(path, waiting.pop(path.read_bytes(), None)) for path in now]
         placed = {item.origin for item in items}
         answered = self._progress.resolved.keys() if now else ()
@@ -111,14 +133,14 @@ class Porter:
         bench = Bench(files.fresh_folder(self._workspace.scratch / "port"), self._origins)
         head = bench.pin(self._origins.fetch(tree.pin)) if carried else ""
         steps = self._bases.steps(bench, tree, carried) if carried else {}
-        texts: dict[str, list[tuple[str, bool, bytes]]] = {name: [] for name in queues}
+        drafts: dict[str, list[_Draft]] = {name: [] for name in queues}
         reasons = {}
         for project, queue in queues.items():
             for item in queue:
                 if not (change := item.origin):
                     assert item.now
                     head = self._apply_own(bench, head, item.now) if carried else head
-                    texts[project].append((item.now.name, True, item.now.read_bytes()))
+                    drafts[project].append(_Draft(item.now.name, True, item.now.read_bytes()))
                     continue
                 later = [steps[other] for other in carried[carried.index(change) + 1 :]]
                 status, after = self._carry(bench, head, change, steps[change], later)
@@ -132,21 +154,23 @@ class Porter:
                     reasons[change.label] = self._progress.skipped.get(change.label, upstream)
                     continue
                 text = _text(bench, head, after, steps[change].file, tree)
-                if status == "clean" and text != steps[change].file.path.read_bytes():
+                if status == "clean" and text != steps[change].file.written:
                     rows[change] = Ported(change.project, change.name, "refreshed")
                 name = item.now.name if item.now else change.name
-                texts[project].append((name, bool(item.now) or not queue[0].now, text))
+                drafts[project].append(_Draft(name, bool(item.now) or not queue[0].now, text))
                 head = after
-        dropped.record(self._folder, reasons)
-        for project, entries in texts.items():
-            names = writing.numbered([e[0] for e in entries], [e[1] for e in entries])
-            wanted = {name: entry[2] for name, entry in zip(names, entries, strict=True)}
-            now = [path for path in tree.series if path.parent.name == project]
-            writing.write_series(self._folder / project, now, wanted)
+        self._write(tree, drafts, reasons)
         yield from rows.values()
 
+    def _write(self, tree: Tree, drafts: dict[str, list[_Draft]], reasons: dict[str, str]) -> None:
+        dropped.record(self._folder, reasons)
+        for project, own in drafts.items():
+            names = writing.numbered([one.name for one in own], [one.settled for one in own])
+            wanted = {name: one.text for name, one in zip(names, own, strict=True)}
+            writing.write_series(self._folder, tree, project, wanted)
+
     def _apply_own(self, bench: Bench, head: str, path: Path) -> str:
-        if after := bench.attempt(head, series.Patch(path).raw):
+        if after := bench.attempt(head, series.Patch(path)):
             return after
         cause = f"is a patch of {self._new.name} that does not apply after those before it"
         hint = "Correct it, or remove it so that the old patch is carried over in its place."
@@ -159,14 +183,14 @@ class Porter:
         if change.label in self._progress.skipped:
             return "dropped", head
         answer = self._progress.resolved.get(change.label)
-        if answer and (after := bench.attempt(head, answer)):
+        if answer and (after := bench.attempt(head, PatchText(answer))):
             return "resolved", after
-        diff = bench.diff(step.before, step.after)
-        after = bench.attempt(head, diff, ["--3way"])
+        patch = bench.patch(step.before, step.after)
+        after = bench.attempt(head, patch, "--3way")
         # A merge adds a line again that upstream has put a little further down.
-        if after == head or bench.holds(head, parse(diff)):
+        if after == head or bench.holds(head, patch):
             return "upstream", head
-        if not after and bench.holds(head, parse(diff), [_patch(bench, one) for one in later]):
+        if not after and bench.holds(head, patch, [bench.patch(s.before, s.after) for s in later]):
             return "upstream", head
         after = after or conflict.merge(
             bench.repository, head, step.before, step.after, change.subject
@@ -184,14 +208,10 @@ class Porter:
         return conflict.describe(path, change.project, change.name, head)
 
 
-def _patch(bench: Bench, step: Step) -> Patch:
-    return parse(bench.diff(step.before, step.after))
-
-
 def _text(bench: Bench, head: str, after: str, file: series.Patch, tree: Tree) -> bytes:
     """The old file as it is if it still does just this, or else its message with a new diff."""
-    if bench.attempt(head, file.raw) == after:
-        return file.path.read_bytes()
+    if bench.attempt(head, file) == after:
+        return file.written
     # A rename between two repositories of a tree could not be applied.
     renames = [] if tree.pin.submodules and _has_submodules(bench, head) else ["-M"]
     return writing.with_diff(file.header, bench.diff(head, after, *renames))

@@ -9,11 +9,11 @@ from msgspec import Struct, structs
 from stackbuild.errors import WorkError
 from stackbuild.patches import writing
 from stackbuild.patches.commits import Step, steps
-from stackbuild.patches.diff import parse
 from stackbuild.plan.package import Checkout
 from stackbuild.sources import series
-from stackbuild.sources.trees import Trees
-from stackbuild.sources.worktree import Position
+from stackbuild.sources.diff import read_files
+from stackbuild.sources.patchtext import PatchText
+from stackbuild.sources.worktree import Position, State, WorkTree
 from stackbuild.system import files
 from stackbuild.system.git import EMAIL, NAME
 
@@ -24,6 +24,14 @@ class Saved(Struct, frozen=True):
     project: str
     patch: str
     status: Action
+
+
+class Site(Struct, frozen=True):
+    """A work tree, what it was checked out with, and the pin that the release names for it."""
+
+    worktree: WorkTree
+    state: State | None
+    pin: str | None
 
 
 class _Entry(Struct, frozen=True):
@@ -37,21 +45,21 @@ class _Entry(Struct, frozen=True):
 class Saver:
     """Saves one tree. A commit stays in its own series; new ones join that of `checkout`."""
 
-    def __init__(self, checkout: Checkout, trees: Trees, scratch: Path) -> None:
+    def __init__(self, checkout: Checkout, site: Site, scratch: Path) -> None:
         self._name, self._tree = checkout.name, checkout.tree
-        self._trees, self._scratch = trees, scratch
-        self._worktree = trees.worktree(self._tree)
-        state = trees.state(self._tree)
+        self._worktree, self._scratch = site.worktree, scratch
+        state = site.state
         if state is None or state.moving:
             hint = f"Run `babs -i {self._name}`, then edit and commit there."
             raise WorkError(
                 "patch-save", "is not checked out", place=self._worktree.path, hint=hint
             )
-        if state.identity != trees.origins.identity(self._tree.pin):
+        if state.identity != site.pin:
             cause = "is checked out at another pin than the release names"
             hint = "Name the release that it was checked out for with --release."
             raise WorkError("patch-save", cause, place=self._worktree.path, hint=hint)
         self._state = state
+        self._patches = [series.Patch(path) for path in self._tree.series]
         self._parts = [position.part for position in state.positions.values()]
 
     def save(self, folder: Path, *, force: bool) -> list[Saved]:
@@ -73,8 +81,7 @@ class Saver:
         patches = [self._draft(name, text) for own in wanted.values() for name, text in own.items()]
         heads = self._prove(patches)
         for project, texts in wanted.items():
-            now = [path for path in self._tree.series if path.parent.name == project]
-            writing.write_series(folder / project, now, texts)
+            writing.write_series(folder, self._tree, project, texts)
         positions = {part.path: Position(part, heads[part.path]) for part in self._parts}
         digest = series.digest(patches)
         self._worktree.record(structs.replace(self._state, series=digest, positions=positions))
@@ -82,29 +89,28 @@ class Saver:
 
     def _entries(self, found: Sequence[Step]) -> list[_Entry]:
         top = self._worktree.repository()
-        unused = {patch: patch.description(top) for patch in self._trees.patches(self._tree)}
+        unused = {patch: patch.description(top) for patch in self._patches}
         before = {part.path: part.commit for part in self._parts}
         entries = []
         for step in found:
             after = before | {commit.path: commit.id for commit in step.commits}
             text = step.lead.header + step.diff
             subjects = (
-                parse(text).subject,
+                PatchText(text).mail.subject,
                 step.message.partition(b"\n")[0].decode(errors="replace"),
             )
             namesakes = [
                 patch
                 for patch, (message, _) in unused.items()
                 if message.partition(b"\n")[0].decode(errors="replace") in subjects
-                or parse(patch.header).subject == subjects[0]
+                or patch.mail.subject == subjects[0]
             ]
             same = next((p for p in namesakes if self._gives(p, before, after)), None)
             if patch := same or self._edited(namesakes, step, found):
                 worded_alike = _describes(*unused.pop(patch), step)
-                written = patch.path.read_bytes()
                 if worded_alike:
-                    text = written if same else writing.with_diff(patch.header, step.diff)
-                status: Action = "unchanged" if text == written else "changed"
+                    text = patch.written if same else writing.with_diff(patch.header, step.diff)
+                status: Action = "unchanged" if text == patch.written else "changed"
                 entry = _Entry(patch.path.parent.name, patch.path.name, text, patch.path, status)
             else:
                 entry = _Entry(self._name, f"0-{step.lead.slug}.patch", text, None, "added")
@@ -118,7 +124,7 @@ class Saver:
     ) -> series.Patch | None:
         """The file that a changed commit came from. Among equal subjects, its paths decide."""
         if sum(other.lead.slug == step.lead.slug for other in found) > 1:
-            paths = {file.path for file in parse(step.diff).files}
+            paths = {file.path for file in read_files(step.diff)}
             namesakes = [p for p in namesakes if any(paths & set(s.paths) for s in p.sections)]
         return next(iter(namesakes), None)
 
@@ -163,7 +169,7 @@ class Saver:
 
     def _protect(self, entries: list[_Entry], removed: list[Path]) -> None:
         """A file that the work tree has never held is somebody's work, and must not be lost."""
-        if self._state.series == series.digest(self._trees.patches(self._tree)):
+        if self._state.series == series.digest(self._patches):
             return
         # On a bare pin, a commit of the same subject is the file, repaired by hand.
         changed = [e.origin for e in entries if e.origin and e.status == "changed"]

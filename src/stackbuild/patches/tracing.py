@@ -8,36 +8,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stackbuild.patches.edits import FILLER, Change, Edit, gpus
-from stackbuild.patches.likeness import (
-    Kinship,
-    Paths,
-    Vocabulary,
-    compare_paths,
-    is_elsewhere,
-    nearness,
-    tokens,
-    words,
-)
+from stackbuild.patches.edits import FILLER, Change, Edit
+from stackbuild.patches.likeness import Kinship, Paths, Vocabulary, compare_paths, nearness, words
+from stackbuild.patches.weighing import NEAR, Trace, Weigher
 
-_NEAR = 0.5
-_DOUBTFUL = 0.4
-"""The credit for a line that may be there by chance: too little for a match without kinship."""
 _COMMON = 40
 """A line or word that this many new edits hold points at none of them."""
 
 _Pool = dict[str, dict[bytes, list[tuple[Edit, bytes]]]]
 """New lines by scope and by each of their words."""
-
-
-class Trace(NamedTuple):
-    """Where an old line went."""
-
-    to: Edit
-    credit: float
-    exact: bool
-    whole: bool = True
-    """False when the new line does only part of what the old one did."""
 
 
 class _Guess(NamedTuple):
@@ -53,7 +32,7 @@ class Tracer:
         self, old: Sequence[Change], new: Sequence[Change], kinship: Kinship, known: Vocabulary
     ) -> None:
         self._kinship = kinship
-        self._vocabulary = known
+        self._weigher = Weigher(kinship, known)
         self._old = [edit for change in old for edit in change.edits]
         self._new = [edit for change in new for edit in change.edits]
         self.traces: dict[Edit, dict[bytes, Trace]] = {edit: {} for edit in self._old}
@@ -102,7 +81,7 @@ class Tracer:
                 if (new.change.project != old.change.project) != abroad:
                     continue
                 near = nearness(old, new)
-                if credit := self._credit(old, new, amount, near):
+                if credit := self._weigher.credit(old, new, amount, near):
                     paths = compare_paths(old.file.path, new.file.path)
                     fit = amount / sum(old.weights.values()) + near
                     kin = self._kinship.rank(old.change, new.change)
@@ -131,48 +110,6 @@ class Tracer:
         if len(holders) > _COMMON:
             holders = min(filter(None, choices), key=len, default=holders)
         return holders[:_COMMON]
-
-    def _credit(self, old: Edit, new: Edit, amount: float, near: float) -> float:
-        """What it is worth that two edits have lines of weight `amount` in common."""
-        paths = compare_paths(old.file.path, new.file.path)
-        if self._only_rewords(old, new):
-            return 0.0
-        if old.change.project != new.change.project:
-            if paths == Paths.DIFFERENT:
-                return float(amount >= 3 and self._kinship.same_commit(old.change, new.change))
-            kin = self._kinship.signs(old.change, new.change)
-            return float(amount >= 3 or near > 0.8 or bool(kin and (near >= _NEAR or not old.hunk)))
-        if paths == Paths.SAME:
-            if near >= _NEAR or amount >= 2:
-                return _DOUBTFUL if is_elsewhere(old, new) else 1.0
-            if amount <= FILLER * len(old.counts) and amount < 1:
-                return 0.0
-            alone = old.counts.keys() == new.counts.keys() and not is_elsewhere(old, new)
-            imports = all(key.startswith((b"+#include", b"+import")) for key in old.counts)
-            return 1.0 if alone or imports else _DOUBTFUL
-        if amount >= 1 and self._kinship.same_commit(old.change, new.change):
-            return 1.0
-        if amount >= 10 or (
-            amount >= 3 and not self._kinship.is_spoken_for(old.change, new.change)
-        ):
-            return 1.0
-        kin = self._kinship.signs(old.change, new.change)
-        if old.file.created or new.file.created:  # A script that has been renamed.
-            return float(amount >= 1 and bool(kin or near >= _NEAR))
-        if paths == Paths.RELOCATED:
-            return float(near > 0.8 or bool(kin and (near >= _NEAR or not old.hunk)))
-        # The same line in another file is another fix, unless the code around it has moved too.
-        return float(near > 0.8 and bool(kin or amount >= 2) and len(old.surroundings) > 2)
-
-    def _only_rewords(self, old: Edit, new: Edit) -> bool:
-        """A patch that changes a line shows it as removed too, but does not do away with it."""
-        if old.added or not new.added or len(old.removed) > 3:
-            return False
-        others = [new.written[key] for key in new.added[:20] if new.weights[key] == 1]
-        return all(
-            any(self._vocabulary.similarity(old.written[key], other) > 0.6 for other in others)
-            for key in old.removed
-        )
 
     def _take(self, old: Edit, key: bytes, new_key: bytes, trace: Trace) -> None:
         self.traces[old][key] = trace
@@ -266,18 +203,19 @@ class Tracer:
             if votes[new, new_key] < votes[ranked[0]] / 4:
                 break
             near = nearness(old, new)
-            if self._may_adapt(old, new, near) and (
-                trace := self._compare(old, key, new, new.written[new_key], near)
-            ):
+            if not self._may_adapt(old, new, near):
+                continue
+            placed = near >= NEAR or old.change in self._owners[new]
+            if trace := self._weigher.adaptation(old, key, new, new_key, placed=placed):
                 yield _Guess(trace.credit + near / 4, old, key, new_key, trace)
 
     def _may_adapt(self, old: Edit, new: Edit, near: float) -> bool:
-        if self._only_rewords(old, new):
+        if self._weigher.only_rewords(old, new):
             return False
         paths = compare_paths(old.file.path, new.file.path)
         kin = bool(self._kinship.signs(old.change, new.change))
         if old.change.project != new.change.project:
-            return paths != Paths.DIFFERENT and near >= _NEAR and (kin or near > 0.8)
+            return paths != Paths.DIFFERENT and near >= NEAR and (kin or near > 0.8)
         if paths == Paths.SAME or old.change in self._owners[new]:
             return True
         if old.file.created and new.file.created:
@@ -286,40 +224,7 @@ class Tracer:
             kin and any(old.change in self._owners[edit] for edit in new.change.edits[:50])
         ):
             return True
-        return near >= _NEAR and (kin or paths == Paths.RELOCATED) and bool(old.removed)
-
-    def _predecessor(self, old: Edit, key: bytes) -> bytes | None:
-        """The line that an added line is a modification of, if it is not a fresh one."""
-        if not key.startswith(b"+") or not old.replaced:
-            return None
-        line = old.written[key]
-        own = tokens(line).keys()
-        best = max(old.replaced, key=lambda other: len(own & tokens(other).keys()))
-        return best if self._vocabulary.similarity(best, line) >= 0.4 else None
-
-    def _compare(self, old: Edit, key: bytes, new: Edit, other: bytes, near: float) -> Trace | None:
-        line, before = old.written[key], self._predecessor(old, key)
-        if key.startswith(b"="):
-            both_binary = old.file.binary and new.file.binary and old.file.path == new.file.path
-            return Trace(new, _DOUBTFUL, exact=False) if both_binary else None
-        brought = gpus(line) - gpus(before or b"")
-        if brought and not brought & gpus(other):
-            return None
-        whole = brought <= gpus(other)
-        likeness = self._vocabulary.similarity(line, other)
-        placed = near >= _NEAR or old.change in self._owners[new]
-        if before is None:
-            if likeness < (0.5 if placed else 0.7):
-                return None
-            return Trace(new, likeness * (1 if placed else 0.6), exact=False, whole=whole)
-        needed = 0.35 if placed else 0.6
-        if likeness < needed and self._vocabulary.similarity(before, other) < needed:
-            return None
-        if (repeated := self._vocabulary.repeats(before, line, other)) < 0.3:
-            return None
-        # With nothing of its own, the new line is the old one with something left out.
-        whole &= repeated == 1 or not tokens(other).keys() <= tokens(line).keys()
-        return Trace(new, 0.95 * repeated + 0.03 if placed else 0.6 * repeated, False, whole)
+        return near >= NEAR and (kin or paths == Paths.RELOCATED) and bool(old.removed)
 
     def _trace_repeated(self) -> None:
         """When a patch's scripts are joined, the lines that they all began with are left once."""

@@ -3,14 +3,18 @@
 `git apply --reverse --check` would miss a change whose context has moved on since.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import islice
 
-from stackbuild.patches.diff import FileDiff, Hunk, Patch
 from stackbuild.patches.edits import BLANKS, FILLER, runs, weight
+from stackbuild.sources.diff import FileDiff, Hunk
+from stackbuild.sources.patchtext import PatchText
 
 Reader = Callable[[str], tuple[str, str, bytes] | None]
 """Gives the mode, blob id and contents of a path in the tree."""
 
+_CONTEXT = 3
 _REACH = 4
 """How far from the changed lines their context may now be."""
 
@@ -23,10 +27,10 @@ class Upstream:
     """
 
     def __init__(self, read: Reader) -> None:
-        self._read = read
+        self._read = cache(read)
         self._texts: dict[str, list[bytes] | None] = {}
 
-    def absent(self, patch: Patch) -> set[tuple[str, str]]:
+    def absent(self, patch: PatchText) -> set[tuple[str, str]]:
         """The file and header of each hunk that the tree lacks; no header for a whole file."""
         absent = set()
         for file in patch.files:
@@ -50,16 +54,18 @@ class Upstream:
     def _undo(self, file: FileDiff, hunk: Hunk) -> bool:
         if file.path not in self._texts:
             entry = self._read(file.path)
-            self._texts[file.path] = _squeezed(entry[2].split(b"\n")) if entry else None
+            self._texts[file.path] = list(_squeezed(entry[2].split(b"\n"))) if entry else None
         if (text := self._texts[file.path]) is None:
             return False
         text = list(text)
+        # White space counts only in a hunk that changes nothing else.
+        only_spacing = _side(hunk.lines, b" -") == _side(hunk.lines, b" +")
         for start, end in reversed(list(runs(hunk))):
-            above = _side(hunk.lines[:start], b" +")
-            below = _side(hunk.lines[end:], b" -")
+            above = _context(hunk, range(start - 1, -1, -1), b" +")[::-1]
+            below = _context(hunk, range(end, len(hunk.lines)), b" -")
             removed, added = (_side(hunk.lines[start:end], sign) for sign in (b"-", b"+"))
             if removed == added:
-                if not self._has_spacing(file, hunk, start, end):
+                if only_spacing and not self._has_spacing(file, hunk, start, end):
                     return False
             elif (at := _locate(text, above, removed, added, below)) is None:
                 return False
@@ -69,21 +75,24 @@ class Upstream:
         return True
 
     def _has_spacing(self, file: FileDiff, hunk: Hunk, start: int, end: int) -> bool:
-        """White space counts only in a hunk that changes nothing else."""
-        if _side(hunk.lines, b" -") != _side(hunk.lines, b" +"):
-            return True
         entry = self._read(file.path)
         lines = hunk.lines[max(0, start - 1) : end + 1]
         wanted = b"".join(b"\n" + line[1:] for line in lines if not line.startswith(b"-"))
         return entry is not None and wanted + b"\n" in b"\n" + entry[2] + b"\n"
 
 
-def _squeezed(lines: list[bytes]) -> list[bytes]:
-    return [bare for line in lines if (bare := line.translate(None, BLANKS))]
+def _squeezed(lines: Iterable[bytes]) -> Iterator[bytes]:
+    return (bare for line in lines if (bare := line.translate(None, BLANKS)))
 
 
 def _side(lines: list[bytes], signs: bytes) -> list[bytes]:
-    return _squeezed([line[1:] for line in lines if line[0] in signs])
+    return list(_squeezed(line[1:] for line in lines if line[0] in signs))
+
+
+def _context(hunk: Hunk, outward: range, signs: bytes) -> list[bytes]:
+    """The nearest lines of one side. One hunk can have thousands of runs, so it stops early."""
+    lines = (line[1:] for at in outward if (line := hunk.lines[at])[0] in signs)
+    return list(islice(_squeezed(lines), _CONTEXT))
 
 
 def _telling(lines: list[bytes]) -> list[bytes]:
@@ -109,7 +118,6 @@ def _locate(
     below: list[bytes],
 ) -> int | None:
     """Where the text has the added lines in place of the removed ones, if it does."""
-    above, below = above[-3:], below[:3]
     gone = set(_telling(removed) or removed).difference(added)
     if above and below:
         for at in _places(text, above + added + below):

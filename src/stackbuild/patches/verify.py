@@ -7,12 +7,10 @@ from typing import Literal
 from msgspec import Struct
 
 from stackbuild.errors import WorkError
-from stackbuild.patches.bench import Bench
+from stackbuild.patches.bench import Bench, Supply
 from stackbuild.patches.collection import Collection
-from stackbuild.patches.diff import parse
 from stackbuild.plan.package import Tree
 from stackbuild.sources import series
-from stackbuild.sources.origins import Origins
 from stackbuild.system import files
 from stackbuild.system.git import GitError
 
@@ -27,24 +25,14 @@ class Finding(Struct, frozen=True):
 
 
 def verify(
-    release: Collection, packages: Sequence[str], origins: Origins, scratch: Path
+    release: Collection, packages: Sequence[str], origins: Supply, scratch: Path
 ) -> list[Finding]:
     """With no `packages`, every patch of the release, also one that no build would apply."""
     catalog = release.catalog
     assert catalog
     names = [catalog.require(name, "") for name in packages] or catalog.names()
     trees = dict.fromkeys(use.tree for name in names for use in catalog.checkouts(name))
-    findings: list[Finding] = []
-    for tree in (tree for tree in trees if tree.series):
-        bench = Bench(files.fresh_folder(scratch / "verify"), origins)
-        try:
-            pin = bench.pin(origins.fetch(tree.pin))
-        except WorkError as error:
-            findings += [
-                Finding(p.parent.name, p.name, "not-fetched", str(error)) for p in tree.series
-            ]
-        else:
-            findings += try_series(tree, bench, pin)
+    findings = [finding for tree in trees for finding in try_tree(tree, origins, scratch)]
     applied = {path for tree in trees for path in tree.series}
     for (project, name), path in () if packages else release.files.items():
         # An inherited series may be for a package that this release has left behind.
@@ -53,12 +41,21 @@ def verify(
     return findings
 
 
-def try_series(tree: Tree, bench: Bench, head: str) -> Iterator[Finding]:
+def try_tree(tree: Tree, origins: Supply, scratch: Path) -> list[Finding]:
+    if not tree.series:
+        return []
+    bench = Bench(files.fresh_folder(scratch / "verify"), origins)
+    try:
+        pin = bench.pin(origins.fetch(tree.pin))
+    except WorkError as error:
+        return [Finding(p.parent.name, p.name, "not-fetched", str(error)) for p in tree.series]
+    return list(_try_series([series.Patch(path) for path in tree.series], bench, pin))
+
+
+def _try_series(patches: Sequence[series.Patch], bench: Bench, head: str) -> Iterator[Finding]:
     """A patch that fails is left out, and the rest of the series is tried without it."""
-    texts = [series.Patch(path).raw for path in tree.series]
-    patches = [parse(text) for text in texts]
     failed: dict[str, str] = {}
-    for at, (path, text, patch) in enumerate(zip(tree.series, texts, patches, strict=True)):
+    for at, patch in enumerate(patches):
         status: Condition = "clean"
         detail = ""
         # An insertion can apply a second time, so this is asked first.
@@ -66,16 +63,16 @@ def try_series(tree: Tree, bench: Bench, head: str) -> Iterator[Finding]:
             status = "upstream"
         else:
             try:
-                head = bench.apply(head, text)
+                head = bench.apply(head, patch)
             except GitError as error:
                 detail = error.cause.splitlines()[0].removeprefix("error: ")
                 if bench.holds(head, patch, patches[at + 1 :]):
                     status, detail = "upstream", ""
-                elif merged := bench.loosely(head, text):
+                elif merged := bench.loosely(head, patch):
                     status, head = "needs-refresh", merged
                 else:
                     status = "conflicts"
                     if earlier := [failed[f.path] for f in patch.files if f.path in failed]:
                         detail += f"; it may only need {earlier[0]}"
-                    failed |= {file.path: path.name for file in patch.files}
-        yield Finding(path.parent.name, path.name, status, detail)
+                    failed |= {file.path: patch.path.name for file in patch.files}
+        yield Finding(patch.path.parent.name, patch.path.name, status, detail)

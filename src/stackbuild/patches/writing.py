@@ -7,6 +7,8 @@ from pathlib import Path
 
 from stackbuild.errors import InputError
 from stackbuild.plan.catalog import Catalog
+from stackbuild.plan.package import Tree
+from stackbuild.sources.patchtext import END_OF_MESSAGE
 from stackbuild.stack.stack import shipped
 from stackbuild.system import files
 
@@ -36,7 +38,7 @@ def numbered(names: Sequence[str], settled: Sequence[bool]) -> list[str]:
 
 def with_diff(header: bytes, diff: bytes) -> bytes:
     """A patch's own message with another diff, and without the statistics of the old one."""
-    message, *rest = re.split(rb"(?m)^---\r?\n", header, maxsplit=1)
+    message, *rest = re.split(END_OF_MESSAGE, header, maxsplit=1)
     if rest:
         return message + b"---\n" + diff
     return re.sub(rb"(?m)^(diff -|Index: |={20}).*\n", b"", message) + diff
@@ -51,8 +53,14 @@ def own_folder(catalog: Catalog) -> Path:
     return root / "patches" / catalog.release.name
 
 
-def write_series(folder: Path, now: Sequence[Path], wanted: Mapping[str, bytes]) -> None:
-    """`now` is the series in effect. It may be inherited, and then stays so if it is right."""
+def series_of(tree: Tree, project: str) -> list[Path]:
+    """One project's part of a tree's patches, be it the release's own or inherited."""
+    return [path for path in tree.series if path.parent.name == project]
+
+
+def write_series(root: Path, tree: Tree, project: str, wanted: Mapping[str, bytes]) -> None:
+    """Writes below the release's folder `root`. An inherited series that is right stays so."""
+    folder, now = root / project, series_of(tree, project)
     if {path.name: path.read_bytes() for path in now} == wanted:
         return
     try:

@@ -4,6 +4,7 @@ That means the whole history, a remote called `upstream` and git's own submodule
 tool can use what the other made.
 """
 
+import os
 import posixpath
 import time
 from collections.abc import Iterator
@@ -16,20 +17,13 @@ from msgspec import structs
 from stackbuild.errors import WorkError
 from stackbuild.events import Events
 from stackbuild.sdkbuilder.catalog import Origin
+from stackbuild.sdkbuilder.remote import Remote, submodules
 from stackbuild.sources import series, snapshot
-from stackbuild.sources.network import Network, PassingError, is_remote
-from stackbuild.sources.remotes import Part, is_commit
+from stackbuild.sources.network import Network
+from stackbuild.sources.remotes import Part
 from stackbuild.sources.worktree import Position, State, WorkTree
 from stackbuild.system import files
-from stackbuild.system.git import EMAIL, SUBMODULE_MODE, GitError, Repository
-
-
-def _submodules(repository: Repository, commit: str) -> dict[str, str]:
-    """The commit that `commit` wants for each of its submodules."""
-    if not (repository.path / ".gitmodules").exists():
-        return {}
-    entries = repository.entries(commit).items()
-    return {path: entry.split()[2] for path, entry in entries if entry.startswith(SUBMODULE_MODE)}
+from stackbuild.system.git import EMAIL, GitError, Repository
 
 
 class Clone:
@@ -37,7 +31,7 @@ class Clone:
         self.origin = origin
         self.path = origin.folder
         self.worktree = WorkTree(self.path)
-        self._network = network
+        self._remote = Remote(origin, network)
         self._events = events
         self._found: State | None = None
         self._pin: str | None = None
@@ -58,15 +52,14 @@ class Clone:
         holds_files = self.path.is_dir() and any(self.path.iterdir())
         return holds_files and not self.worktree.repository().exists()
 
-    def _resolve(self, top: Repository) -> str | None:
-        rev = self.origin.rev
-        names = [] if is_commit(rev) else [f"refs/tags/{rev}", f"refs/remotes/upstream/{rev}"]
-        commits = (top.resolve(f"{name}^{{commit}}") for name in (*names, rev))
-        return next(filter(None, commits), None)
+    def require_repository(self) -> None:
+        if self.is_plain_folder():
+            hint = "Move it out of the way."
+            raise WorkError("foreign-source", "is no git repository", place=self.path, hint=hint)
 
     def pin(self) -> str | None:
         """The commit that the recipe's revision names, as of the last fetch."""
-        self._pin = self._pin or self._resolve(self.worktree.repository())
+        self._pin = self._pin or self._remote.resolve(self.worktree.repository())
         return self._pin
 
     def state(self) -> State:
@@ -120,7 +113,7 @@ class Clone:
         return State(pin, True, series.digest(patches), {"": top, **dict(self._inner("", head))})
 
     def _inner(self, path: str, commit: str) -> Iterator[tuple[str, Position]]:
-        for name, wanted in _submodules(self.worktree.repository(path), commit).items():
+        for name, wanted in submodules(self.worktree.repository(path), commit).items():
             inner = self.worktree.repository(full := posixpath.join(path, name))
             if inner.exists() and (
                 head := inner.resolve(f"{wanted}^{{commit}}") or inner.resolve("HEAD")
@@ -145,40 +138,15 @@ class Clone:
         wanted = (self.pin(), series.digest(self.patches))
         return not state.moving and (state.identity, state.series) == wanted
 
-    def _download(self, top: Repository, what: str, *args: str) -> None:
-        url = self.origin.url
-        # Git refuses local submodules by default; a local repository may well have them.
-        options = [] if is_remote(url) else ["-c", "protocol.file.allow=always"]
-
-        def attempt() -> None:
-            try:
-                top.raw(*options, *args, network=True)
-            except GitError as error:
-                said = [line for line in error.cause.splitlines() if line.startswith("fatal: ")]
-                cause = f"cannot fetch {what}: {(said or [error.cause])[0].removeprefix('fatal: ')}"
-                hint = "Check the recipe's URL and revision, and the network."
-                raise PassingError("fetch", cause, place=url, hint=hint) from error
-
-        self._network.attempt(f"{what} of {url}", attempt, remote=is_remote(url))
-
     def fetch(self, top: Repository | None = None) -> str:
         """Fetch all branches and tags, and return the pin."""
-        top, rev = top or self.worktree.repository(), self.origin.rev
-        fetch = ("fetch", "--quiet", "--force", "--no-recurse-submodules")
-        branches = "+refs/heads/*:refs/remotes/upstream/*"
-        self._download(top, "the history", *fetch, "--tags", "--", self.origin.url, branches)
-        if is_commit(rev) and not self._resolve(top):
-            self._download(top, rev, *fetch, "--", self.origin.url, rev)
-        self._pin = self._resolve(top)
-        if self._pin:
-            return self._pin
-        hint = "Check BINFO_APP_UPSTREAM_REPO_VERSION_TAG."
-        raise WorkError("fetch", f"has no revision {rev}", place=self.origin.url, hint=hint)
+        self._pin = self._remote.fetch(top or self.worktree.repository())
+        return self._pin
 
     def fetch_submodules(self) -> None:
         for path in filter(None, self.state().positions):
             if (inner := self.worktree.repository(path)).exists():
-                self._download(inner, path, "fetch", "--quiet", "--force", "--tags")
+                self._remote.download(inner, path, "fetch", "--quiet", "--force", "--tags")
 
     def create(self, *, patched: bool) -> None:
         """Fetch beside the clone's place, so that a failure leaves nothing there to build from."""
@@ -235,7 +203,7 @@ class Clone:
                 # What a failed `git am` of the other tool leaves would block the next one.
                 if (top.git_dir / "rebase-apply/applying").exists():
                     files.remove(top.git_dir / "rebase-apply")
-        self._update_submodules(bases.get(""), head, carry=carry)
+        self._remote.update_submodules(top, bases.get(""), head, carry=carry)
         if sweep:
             self._sweep([path for path in found if self.worktree.repository(path).exists()])
         self.worktree.record(self._state(pin, head, patches))
@@ -271,31 +239,12 @@ class Clone:
             repository.run("update-ref", ref := f"{snapshot.SAVED_REFS}/{head[:12]}", head)
             self._events.say(f"{repository.path}: the earlier commits are kept as {ref}")
 
-    def _update_submodules(self, base: str | None, head: str, *, carry: bool) -> None:
-        top = self.worktree.repository()
-        wanted = _submodules(top, head)
-        before = _submodules(top, base) if base else {}
-        paths = [path for path in wanted if not carry or before.get(path) != wanted[path]]
-        if not paths:
-            return
-        # Relative URLs start from the remote `origin`, which these clones lack.
-        relative = ("-c", f"remote.origin.url={self.origin.url}", "submodule", "--quiet")
-        top.run(*relative, "init")
-        if base and ".gitmodules" in top.changes(base, head):
-            top.run(*relative, "sync")
-        update = ["submodule", "--quiet", "update", "--init", "--recursive", "--checkout"]
-        update += [] if carry else ["--force"]
-        try:
-            top.run("-c", "protocol.allow=never", *update, "--no-fetch", "--", *paths)
-        except GitError:
-            self._download(top, "the submodules", *update, "--", *paths)
-
     def _sweep(self, paths: list[str]) -> None:
         """Move aside what git does not track, since the saved work lacks the ignored files."""
         aside = self.path.parent / ".parked" / f"{self.path.name}-{time.time_ns()}"
         for path in paths:
             repository = self.worktree.repository(path)
-            listed = repository.run("ls-files", "-z", "--others", "--directory")
+            listed = os.fsdecode(repository.raw("ls-files", "-z", "--others", "--directory"))
             for name in filter(None, listed.split("\0")):
                 if not (target := aside / path / name).exists():
                     target.parent.mkdir(parents=True, exist_ok=True)

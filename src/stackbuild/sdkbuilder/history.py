@@ -91,9 +91,9 @@ class _Search:
 
     def step(self, head: str, change: Change, file: series.Patch) -> Step | None:
         for before in filter(None, self._candidates(head, change, file)):
-            if after := self._bench.attempt(before, file.raw):
+            if after := self._bench.attempt(before, file):
                 return Step(before, after, file)
-        after = self._bench.attempt(head, file.raw) or self._bench.loosely(head, file.raw)
+        after = self._bench.loosely(head, file)
         return Step(head, after, file) if after else None
 
     def _candidates(self, head: str, change: Change, file: series.Patch) -> Iterator[str | None]:
@@ -131,7 +131,7 @@ class _Search:
         ):
             repository.run("read-tree", head, env=index)
             option = f"--build-fake-ancestor={named['GIT_INDEX_FILE']}"
-            repository.run("apply", option, data=file.raw, env=index)
+            repository.run("apply", option, data=file.diff, env=index)
             return repository.raw("ls-files", "--stage", "-z", env=named)
         return None
 

@@ -17,10 +17,10 @@ from stackbuild.sdkbuilder import probing
 from stackbuild.sdkbuilder.catalog import Origin, read_list, recipe_files, saved_gpus
 from stackbuild.sdkbuilder.dependencies import Inference
 from stackbuild.sdkbuilder.evaluation import ANY_JOBS, LIST
+from stackbuild.sdkbuilder.exports import lasting, top_level_exports
 from stackbuild.sdkbuilder.manifests import Manifest
 from stackbuild.sdkbuilder.recipe import Recipe, code_of
 from stackbuild.sdkbuilder.report import REPORT, Entry, Report, as_markdown, longest_chain
-from stackbuild.sdkbuilder.translation import lasting, top_level_exports
 from stackbuild.stack.document import Data, Document
 from stackbuild.stack.gpus import version_of
 from stackbuild.stack.stack import shipped

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from stackbuild.sdkbuilder import commands, probing
+from stackbuild.sdkbuilder import commands, probing, review
 from stackbuild.sdkbuilder.catalog import Catalog, Origin
 from stackbuild.sdkbuilder.evaluation import ANY_JOBS
 from stackbuild.sdkbuilder.probing import Probed
@@ -80,7 +80,7 @@ class Manifest:
                 "otherwise": probed.stand_in or "skip",
             }
             self.notes.append("`gpus` was inferred by loading the recipe for each GPU")
-        if any(repair.startswith("it downloads") for repair in self.repairs):
+        if review.downloads(probed.recipe):
             data["unknown_downloads"] = "the imported commands download what they need"
         return {key: value for key, value in data.items() if value} | {"build": build}
 

@@ -7,53 +7,48 @@ from pathlib import Path
 
 from msgspec import structs
 
-from stackbuild.errors import BabsError, InputError, WorkError
+from stackbuild.errors import BabsError, InputError
 from stackbuild.patches import check as checking
-from stackbuild.patches.bench import Bench
+from stackbuild.patches.bench import Supply
 from stackbuild.patches.collection import Collection
 from stackbuild.patches.port import Route
-from stackbuild.patches.save import Saved, Saver
-from stackbuild.patches.verify import Finding, try_series
+from stackbuild.patches.save import Saved, Saver, Site
+from stackbuild.patches.verify import Finding, try_tree
 from stackbuild.plan import package
 from stackbuild.sdkbuilder.catalog import Catalog, Origin, recipe_files
 from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.sdkbuilder.clone import Clone
 from stackbuild.sdkbuilder.evaluation import evaluate
 from stackbuild.sdkbuilder.history import History
-from stackbuild.sources.origins import Fetched, Origins, Refresh
+from stackbuild.sources.origins import Fetched
 from stackbuild.sources.remotes import Part
-from stackbuild.sources.trees import Trees
-from stackbuild.sources.worktree import State, WorkTree
 from stackbuild.stack.manifest import Source
-from stackbuild.system import files
+from stackbuild.system.git import Repository
 from stackbuild.units import some
 
 Find = Callable[[str], Collection]
 """Gives the release or folder of that name."""
 
 
-class _CloneOrigins(Origins):
+class _Clones:
     """Takes pins from the clones, which have the whole history."""
 
     def __init__(self, *clones: Clone) -> None:
         self._clones = {_tree(clone.origin).pin: clone for clone in clones}
-        self._folder = Path()
 
     def clone(self, pin: Source) -> Clone:
         return self._clones[pin]
 
-    def identity(self, pin: Source) -> str | None:
-        return self.clone(pin).pin()
+    def repository(self, part: Part) -> Repository:
+        return Repository(Path(part.cache), bare=True)
 
     def kept(self, pin: Source) -> Fetched | None:
         clone = self.clone(pin)
         return _fetched(clone, commit) if clone.exists() and (commit := clone.pin()) else None
 
-    def fetch(self, pin: Source, refresh: Refresh = "nothing") -> Fetched:
+    def fetch(self, pin: Source) -> Fetched:
         clone = self.clone(pin)
-        if clone.is_plain_folder():
-            hint = "Move it out of the way."
-            raise WorkError("foreign-source", "is no git repository", place=clone.path, hint=hint)
+        clone.require_repository()
         if not clone.exists():
             clone.create(patched=False)
         return _fetched(clone, clone.pin() or clone.fetch())
@@ -64,21 +59,13 @@ def _fetched(clone: Clone, commit: str) -> Fetched:
     return Fetched(commit, (Part("", str(clone.path), objects, commit),))
 
 
-class _CloneTrees(Trees):
+def _site(clone: Clone) -> Site:
     """Without submodules: that tool applies patches in the top repository only."""
-
-    def __init__(self, clone: Clone, checkout: Checkout) -> None:
-        super().__init__(clone.path.parent, _CloneOrigins(clone), checkout.events)
-        self._own = clone
-
-    def worktree(self, tree: package.Tree) -> WorkTree:
-        return self._own.worktree
-
-    def state(self, tree: package.Tree) -> State | None:
-        if not self._own.exists():
-            return None
-        state = self._own.state()
-        return structs.replace(state, positions={"": state.positions[""]})
+    if not clone.exists():
+        return Site(clone.worktree, None, None)
+    state = clone.state()
+    top = structs.replace(state, positions={"": state.positions[""]})
+    return Site(clone.worktree, top, clone.pin())
 
 
 def _tree(origin: Origin) -> package.Tree:
@@ -94,7 +81,7 @@ class _Release(Collection):
         super().__init__(recipes.release, [recipes.patches])
         self._recipes = recipes
         self._root = checkout.root
-        self.origins = _CloneOrigins(*map(checkout.sources.clone, self._by_name.values()))
+        self.origins = _Clones(*map(checkout.sources.clone, self._by_name.values()))
 
     @cached_property
     def _by_name(self) -> dict[str, Origin]:
@@ -108,13 +95,16 @@ class _Release(Collection):
         places = (self._root / "patches" / name, Path(name), self._root / name)
         return name == self.name or self.folders[0].resolve() in map(Path.resolve, places)
 
+    def mismatch(self, name: str) -> str:
+        return f"the recipes hold the pins of {self.name}, not those of {name}"
+
     def checkout(self, project: str) -> package.Checkout | None:
         if not (origin := self._by_name.get(project)):
             return None
         tree = _tree(origin)
         return package.Checkout("", project, tree.pin, tree)
 
-    def source(self, project: str, origins: Origins) -> tuple[package.Checkout, Fetched]:
+    def source(self, project: str, origins: Supply) -> tuple[package.Checkout, Fetched]:
         if not (checkout := self.checkout(project)):
             broken = some([path.name for path in self._recipes.evaluation.broken])
             unless = f", unless it is {broken}, which cannot be loaded" if broken else ""
@@ -131,7 +121,7 @@ class _Unpinned(Collection):
         super().__init__(found.name, found.folders, found.catalog)
         self._reason = reason
 
-    def source(self, project: str, origins: Origins) -> tuple[package.Checkout, Fetched]:
+    def source(self, project: str, origins: Supply) -> tuple[package.Checkout, Fetched]:
         raise InputError("no-source", self._reason)
 
 
@@ -154,17 +144,16 @@ def check(checkout: Checkout, old: str, new: str, find: Find) -> checking.Report
     else:
         if release.is_named(new):
             return checking.check(before, release, release.origins)
-        reason = f"the recipes hold the pins of {release.name}, not those of {new}"
-    return checking.check(before, _Unpinned(find(new), reason), _CloneOrigins())
+        reason = release.mismatch(new)
+    return checking.check(before, _Unpinned(find(new), reason), _Clones())
 
 
 def route(checkout: Checkout, old: str, new: str, find: Find) -> Route:
     """A port from a folder of patches to the current release."""
     release = _Release(checkout, checkout.catalog)
     if not release.is_named(new):
-        cause = f"the recipes hold the pins of {release.name}, not those of {new}"
         hint = f"Port to {release.name}, or first change binfo/build_version.sh and the recipes."
-        raise InputError("unknown-release", cause, hint=hint)
+        raise InputError("unknown-release", release.mismatch(new), hint=hint)
     before = find(old)
     for error in checkout.catalog.evaluation.broken.values():
         checkout.events.warn(f"{error}; its patches are not ported")
@@ -178,18 +167,9 @@ def verify(checkout: Checkout) -> list[Finding]:
     """Without targets, also the patches that no recipe would apply."""
     catalog, findings = checkout.catalog, []
     origins = dict.fromkeys(map(catalog.origin, checkout.selection))
-    for origin in (origin for origin in origins if origin.series):
-        clone = checkout.sources.clone(origin)
-        source = _CloneOrigins(clone)
-        bench = Bench(files.fresh_folder(checkout.project.workspace.scratch / "verify"), source)
-        try:
-            pin = bench.pin(source.fetch(_tree(origin).pin))
-        except WorkError as error:
-            findings += [
-                Finding(p.parent.name, p.name, "not-fetched", str(error)) for p in origin.series
-            ]
-        else:
-            findings += try_series(_tree(origin), bench, pin)
+    for origin in origins:
+        supply = _Clones(checkout.sources.clone(origin))
+        findings += try_tree(_tree(origin), supply, checkout.project.workspace.scratch)
     applied = {path for origin in origins for path in origin.series}
     if not checkout.targets:
         for (project, name), path in Collection(catalog.release, [catalog.patches]).files.items():
@@ -210,7 +190,7 @@ def save(checkout: Checkout, *, force: bool) -> tuple[list[Saved], list[str]]:
     tree = _tree(origin)
     name = recipe.name if recipe.name in origin.names else origin.names[0]
     use = package.Checkout("", name, tree.pin, tree)
-    saver = Saver(use, _CloneTrees(clone, checkout), checkout.project.workspace.scratch)
+    saver = Saver(use, _site(clone), checkout.project.workspace.scratch)
     saved = saver.save(checkout.catalog.patches, force=force)
     clone.record_submodules()
     checkout.sources.look_again()

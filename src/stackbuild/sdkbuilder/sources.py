@@ -9,7 +9,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from stackbuild.errors import WorkError
 from stackbuild.events import Events
 from stackbuild.sdkbuilder.catalog import Origin
 from stackbuild.sdkbuilder.clone import Clone
@@ -151,11 +150,7 @@ class Sources:
         """Save local work, and leave exactly the pin, with or without its patches."""
         if not origin.url:
             return
-        if self.clone(origin).is_plain_folder():
-            hint = "Move it out of the way."
-            raise WorkError(
-                "foreign-source", "is no git repository", place=origin.folder, hint=hint
-            )
+        self.clone(origin).require_repository()
         self._change(origin, patched=patched, carry=False, sweep=sweep)
 
     def _change(self, origin: Origin, *, patched: bool, carry: bool, sweep: bool = False) -> None:

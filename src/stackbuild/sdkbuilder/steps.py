@@ -23,11 +23,11 @@ def operations(steps: Sequence[str]) -> list[str]:
 class Steps:
     """`report` holds each package's state after the last operation that ran."""
 
-    def __init__(self, checkout: Checkout, recipes: Sequence[Recipe] | None = None) -> None:
+    def __init__(self, checkout: Checkout, recipes: Sequence[Recipe]) -> None:
         self.report: dict[str, object] = {}
         self._site = checkout
         self._sources = checkout.sources
-        self._recipes = checkout.selection if recipes is None else recipes
+        self._recipes = recipes
         self._later: list[str] = []
 
     def run(self, steps: Sequence[str]) -> bool:

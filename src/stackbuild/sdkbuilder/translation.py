@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Mapping
 
-from stackbuild.sdkbuilder import commands
+from stackbuild.sdkbuilder import commands, review
 from stackbuild.sdkbuilder.commands import SYSROOT, assignments
-from stackbuild.sdkbuilder.evaluation import ANY_JOBS
+from stackbuild.sdkbuilder.exports import JOB_COUNTS, RESTORED, top_level_exports
 from stackbuild.sdkbuilder.probing import PREFIX
 from stackbuild.sdkbuilder.recipe import (
     BUILD,
@@ -30,36 +30,12 @@ _COMMON = {
     "DEVICE_LIB_PATH": f"{PREFIX}/amdgcn/bitcode",
     "CPATH": f"{PREFIX}/include",
 }
-_JOB_COUNTS = re.compile(r"BINFO_BUILD_CPU_COUNT|BUILD_CPU_COUNT_\w+|MAX_JOBS")
-_RESTORED = ("CFLAGS", "LDFLAGS", "LD_LIBRARY_PATH", "PATH", "PKG_CONFIG_PATH", "HIP_PLATFORM")
-_NATIVE = (*_RESTORED, "HOME", "USER", "PWD", "PREFIX", "DESTDIR", "SRC_DIR", "BUILD_DIR", "JOBS")
+_NATIVE = (*RESTORED, "HOME", "USER", "PWD", "PREFIX", "DESTDIR", "SRC_DIR", "BUILD_DIR", "JOBS")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Za-z_]\w*)")
 _PLAIN = {
     BUILD: re.compile(r"(make|ninja|cmake --build \.)( VERBOSE=1| -j ?\d*| all)*"),
     INSTALL: re.compile(r"(make|ninja)( -j ?\d*)? install|cmake --install \."),
 }
-_DOWNLOADS = re.compile(r"\b(pip3? install|wget|curl|git clone)\b")
-_SCRIPT = re.compile(r"(?:^|[;&|] *)(?:(?:ba)?sh +|python3? +|source +)?(\S+\.(?:sh|py))\b", re.M)
-_KNOWN_KEYS = re.compile(
-    r"BINFO_APP_(NAME|SRC_(DIR|CLONE_DIR|(TOP|SUB)DIR_BASENAME)|UPSTREAM_REPO_(URL|VERSION_TAG)"
-    r"|BUILD_DIR|CMAKE_(CFG|BUILD_TYPE)|NO_BUILD_CMD_RESULT_CHECK)|BINFO_BUILD_CPU_COUNT"
-)
-
-
-def top_level_exports(code: str, variables: Mapping[str, str]) -> dict[str, str]:
-    """Entries of arrays start with a quote, so they are not taken for these."""
-    lines = re.findall(r"(?m)(?:^|; *|&& *|then +)export +(.*)", re.sub(r"(?m)^[\"'].*", "", code))
-    names = (name for line in lines for name in re.findall(r"(?:^| )([A-Za-z_]\w*)(?==| |$)", line))
-    return {name: variables[name] for name in names if name in variables}
-
-
-def lasting(exports: Mapping[str, str]) -> dict[str, str]:
-    """The exports that reach later recipes, apart from job counts, which the scheduler sets."""
-    return {
-        name: value
-        for name, value in exports.items()
-        if name not in _RESTORED and not _JOB_COUNTS.fullmatch(name)
-    }
 
 
 class Translation:
@@ -75,7 +51,7 @@ class Translation:
         self._folders: set[str] = set()
         self._lines = {phase: self._own_lines(phase) for phase in PHASES}
         own = top_level_exports(recipe.code, recipe.values.variables)
-        own = {name: value for name, value in own.items() if not _JOB_COUNTS.fullmatch(name)}
+        own = {name: value for name, value in own.items() if not JOB_COUNTS.fullmatch(name)}
         self._env = {**_COMMON, **inherited, **own}
         self.exports = self._replayed({**inherited, **own}, PHASES)
         if carried := sorted(inherited.keys() - own.keys()):
@@ -87,7 +63,7 @@ class Translation:
         lines = []
         for entry in self._recipe.entries(phase):
             text = commands.shell_text(entry, phase)
-            if (names := assignments(text)) and all(map(_JOB_COUNTS.fullmatch, names)):
+            if (names := assignments(text)) and all(map(JOB_COUNTS.fullmatch, names)):
                 self.notes.append(
                     f"left out `{text}`: the scheduler sets job counts, by `memory_per_job`"
                 )
@@ -147,7 +123,8 @@ class Translation:
         data = self._cmake() if self._fits_cmake() else self._script()
         env = self._run_time_variables() | self._env
         data["env"] = {name: value.replace(PREFIX, SYSROOT) for name, value in env.items()}
-        self._review()
+        self.repairs += review.repairs(self._recipe)
+        self.notes += review.notes(self._recipe)
         return data
 
     def _placed(self, lines: list[str], phase: Phase) -> list[str]:
@@ -291,35 +268,3 @@ class Translation:
                 f"its commands expand {', '.join(late)}, which now names the sysroot"
             )
         return found
-
-    def _review(self) -> None:
-        recipe = self._recipe
-        if downloads := [f"`{line}`" for line in recipe.commands if _DOWNLOADS.search(line)]:
-            self.repairs.append(
-                "it downloads or installs by itself; pin what it needs under `python` or "
-                f"`downloads`: {some(downloads, 2)}"
-            )
-        if scripts := _SCRIPT.findall("\n".join(recipe.commands)):
-            self.repairs.append(
-                "it runs scripts, which may write into the prefix or read that tool's variables: "
-                + some(list(dict.fromkeys(scripts)))
-            )
-        assigned = dict.fromkeys(re.findall(r"(?m)^(?:export )?(BINFO_\w+)\+?=", recipe.code))
-        read = re.findall(r"(?<!\\)\$\{?([A-Za-z_]\w*)", recipe.code)
-        if taken := sorted({name for name in read if name in os.environ} - {*_RESTORED}):
-            self.notes.append(f"the manifest holds the present value of {', '.join(taken)}")
-        own = {name for phase in PHASES for name in (phase.array, phase.switch, phase.always)}
-        if idle := [
-            name for name in assigned if name not in own and not _KNOWN_KEYS.fullmatch(name)
-        ]:
-            self.notes.append(
-                f"left out, since rocm_sdk_builder ignores them too: {', '.join(idle)}"
-            )
-        if always := [phase.name for phase in PHASES if recipe.always(phase)]:
-            self.notes.append(
-                f"left out EXECUTE_ALWAYS of {', '.join(always)}: a native build runs every step"
-            )
-        if recipe.values.text("BINFO_APP_CMAKE_CFG") and not recipe.cmake:
-            self.notes.append("left out CMAKE_CFG, which the recipe's config phase never uses")
-        if recipe.values.variables.get("MAX_JOBS") == ANY_JOBS and "MAX_JOBS=" in recipe.code:
-            self.notes.append("left out its export of MAX_JOBS, which the scheduler sets")

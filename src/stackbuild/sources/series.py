@@ -7,55 +7,27 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from msgspec import Struct
-
 from stackbuild.errors import WorkError
+from stackbuild.sources.diff import read_files
+from stackbuild.sources.patchtext import PatchText, terminated
 from stackbuild.sources.remotes import Part
 from stackbuild.system import files, records
 from stackbuild.system.git import SUBMODULE_MODE, GitError, Repository
 
-_GIT_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
-_PLAIN_START = re.compile(rb"^(?=--- .*\n\+\+\+ )", re.MULTILINE)
-_NAME = re.compile(
-    rb'^(?:(?:---|\+\+\+) "?[^/\n]+/|(?:rename|copy) (?:from|to) "?)([^\t\r\n"]+)', re.MULTILINE
-)
-_SAME_NAME = re.compile(rb'diff --git "?a/(.+?)"? "?b/\1"?\r?\n')
-_NOISE = re.compile(rb"^index \w+\.\.\w+.*\n|^-- \r?\n\d[^\n]*\s*\Z", re.MULTILINE)
+_NOISE = re.compile(rb"^index \w++\.\.\w.*+\n|^-- \r?\n\d[^\n]*+\s*+\Z", re.MULTILINE)
 
 
-class Section(Struct, frozen=True):
-    """The part of a patch that changes one file. `paths` is empty when it cannot be told."""
+class Patch(PatchText):
+    """A patch file."""
 
-    paths: tuple[str, ...]
-    text: bytes
-
-
-def _section(text: bytes) -> Section:
-    header = text.partition(b"\n@@")[0]
-    same = _SAME_NAME.match(header)
-    names = [same[1]] if same else _NAME.findall(header)
-    # Git writes unusual bytes in a name as octal escapes.
-    plain = (re.sub(rb"\\([0-3][0-7]{2})", lambda m: bytes([int(m[1], 8)]), name) for name in names)
-    return Section(tuple(map(os.fsdecode, plain)), text)
-
-
-class Patch:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            raw = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            self.written = path.read_bytes()
         except OSError as error:
             hint = "Restore the file, or remove it from the series."
             raise WorkError("patch", str(error.strerror), place=path, hint=hint) from error
-        # Git ends its own lines with LF, even for a CRLF file; an editor converted this patch.
-        if re.search(rb"^(diff --git |\+\+\+ ).*\r\n", raw, re.MULTILINE) and not re.search(
-            rb"[^\r]\n", raw
-        ):
-            raw = raw.replace(b"\r\n", b"\n")
-        self.raw = raw
-        start = _GIT_START if _GIT_START.search(raw) else _PLAIN_START
-        self.header, *texts = start.split(raw)
-        self.sections = [_section(text) for text in texts]
+        super().__init__(self.written)
 
     def effect(self, covers: Callable[[str], bool]) -> str | None:
         """A hash of the changes to the covered paths, whatever the message; None without any."""
@@ -97,6 +69,11 @@ def owner(path: str, repositories: Sequence[str]) -> str:
     return max((one for one in repositories if one != path and files.is_within(path, one)), key=len)
 
 
+def apply_command(folder: str = "") -> list[str]:
+    """Git's arguments to apply a diff to an index whose top is the diff's `folder`."""
+    return ["apply", "--cached", "--whitespace=nowarn", f"-p{len(Path(folder).parts) + 1}"]
+
+
 def apply(
     patches: Sequence[Patch], parts: Sequence[Part], repository: Callable[[Part], Repository]
 ) -> dict[str, str]:
@@ -121,12 +98,33 @@ def apply(
                 _commit(patch, heads, repositories, index)
             except GitError as error:
                 said = "; ".join(line.removeprefix("error: ") for line in error.cause.splitlines())
-                hint = (
-                    "Nothing of its series was applied. Correct the patch, or see docs/patches.md."
-                )
-                cause = f"does not apply: {said}"
-                raise WorkError("patch", cause, place=patch.path, hint=hint) from error
+                raise _refusal(patch, said) from error
     return heads
+
+
+def _refusal(patch: Patch, why: str) -> WorkError:
+    hint = "Nothing of its series was applied. Correct the patch, or see docs/patches.md."
+    if patch.written.count(b"\r\n") * 2 > patch.written.count(b"\n"):
+        hint += " It has CRLF line ends; if an editor changed them, make it again with git."
+    return WorkError("patch", f"does not apply: {why}", place=patch.path, hint=hint)
+
+
+def _by_repository(patch: Patch, repositories: Sequence[str]) -> dict[str, bytes]:
+    """The diffs that each repository gets."""
+    for defect in patch.defects():
+        raise _refusal(patch, defect)
+    texts: dict[str, list[bytes]] = {}
+    for section in patch.sections:
+        home = owner(section.paths[0], repositories) if section.paths else ""
+        texts.setdefault(home, []).append(section.text)
+        # Git strips a submodule's path by its depth alone, so any other would end up inside it.
+        inside = [file.path for file in read_files(section.text)] if home else []
+        for path in (*section.paths, *inside):
+            if path and owner(path, repositories) != home:
+                raise _refusal(patch, f"{section.paths[0]} and {path} are in two repositories")
+    if texts.keys() <= {""}:
+        return {"": patch.diff}
+    return {path: terminated(b"".join(own)) for path, own in texts.items()}
 
 
 def _commit(
@@ -135,19 +133,13 @@ def _commit(
     repositories: Mapping[str, Repository],
     index: Callable[[str], Mapping[str, str]],
 ) -> None:
-    texts: dict[str, bytes] = {} if patch.sections else {"": patch.raw}
-    for section in patch.sections:
-        path = owner(section.paths[0], list(heads)) if section.paths else ""
-        texts[path] = texts.get(path, b"") + section.text
+    texts = _by_repository(patch, list(heads))
     message, author = patch.description(repositories[""])
     while texts:
         text = texts.pop(path := max(texts, key=len))
         repository = repositories[path]
         if text:
-            strip = f"-p{len(Path(path).parts) + 1}"
-            repository.run(
-                "apply", "--cached", "--whitespace=nowarn", strip, data=text, env=index(path)
-            )
+            repository.run(*apply_command(path), data=text, env=index(path))
         tree = repository.run("write-tree", env=index(path))
         heads[path] = repository.commit(tree, [heads[path]], message, author)
         if path:
