@@ -9,3 +9,4 @@ build:
     WITH_TURBO: "{{ 'ON' if has('turbo') else 'OFF' }}"
 tests:
   - {name: the patch is in the program, run: [report | grep "square.* 9.00"]}
+estimate: {cpu: 1s}

@@ -4,3 +4,4 @@ depends: [circle]
 build: {system: python}
 tests:
   - {name: it imports, run: [python -m shapes]}
+estimate: {cpu: 2s}

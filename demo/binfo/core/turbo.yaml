@@ -4,3 +4,4 @@ gpus:
   supported: ["gfx11*", "gfx12*"]
   otherwise: skip
 build: {system: cmake}
+estimate: {cpu: 1s}
