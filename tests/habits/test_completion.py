@@ -4,10 +4,10 @@ import os
 import sysconfig
 
 import pytest
-from habits.parsing import tree
-from habits.terminal import Terminal
 from sdkbuilder.checkouts import Checkout
 
+from habits.parsing import tree
+from habits.terminal import Terminal
 from playground import write
 from stackbuild.cli import candidates
 

@@ -6,8 +6,9 @@ import shlex
 
 import click
 import pytest
-from habits.parsing import parse, tree, visible
 from sdkbuilder.checkouts import Checkout
+
+from habits.parsing import parse, tree, visible
 
 
 def help_of(name, in_checkout):

@@ -4,8 +4,8 @@ import os
 import re
 
 import pytest
-from habits.terminal import Terminal
 
+from habits.terminal import Terminal
 from playground import BABS, is_running, wait_for
 
 COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:3[0-8]|4[0-8]|9[0-7])(?:;\d+)*m")

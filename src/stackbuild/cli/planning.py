@@ -1,7 +1,5 @@
 """The commands that describe a stack and a workspace without changing either."""
 
-import shutil
-import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -13,7 +11,6 @@ from stackbuild.display.columns import columns
 from stackbuild.engine import overview
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.project import Project, require_gpus
-from stackbuild.errors import InputError
 from stackbuild.plan import graph as graphs
 from stackbuild.plan.package import Plan
 from stackbuild.runs.building import frozen_by_no_deps, refusal
@@ -180,9 +177,4 @@ def log(
     run = invocation(context)
     project = run.project()
     name = project.stack.targets(package)[0]
-    if not (file := project.workspace.log(name)).exists():
-        raise InputError("no-log", f"{name} has no build log", hint=f"Run `babs -rb {name}`.")
-    run.show({"package": name, "log": file}, str(file) if path else "")
-    if not (path or run.json):
-        with file.open("rb") as stream:
-            shutil.copyfileobj(stream, sys.stdout.buffer)
+    run.show_log(name, project.workspace.log(name), path_only=path)

@@ -1,0 +1,221 @@
+"""What becomes of each shell block of the manual.
+
+To add a block, put a `Run` or a `NotRun` into its page's list, in the page's order. A page's blocks
+run in one `bash -e`, on a terminal, in the workspace that `start` makes (see standin.py). $ROOT is
+the test's own folder, and $HOME is in it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from docs import standin
+
+
+@dataclass(frozen=True)
+class Run:
+    """`has` is a piece of the block. `before` prepares for it, and `then` checks its effect.
+
+    `swap` replaces text, and `without` leaves out the lines that hold a text, for a reason.
+    """
+
+    has: str
+    then: str
+    before: str = ""
+    swap: dict[str, str] = field(default_factory=dict)
+    without: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class NotRun:
+    """Its `babs` lines are still parsed."""
+
+    has: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Page:
+    start: Callable
+    blocks: list[Run | NotRun]
+
+
+ROOT = "needs root"
+HOST_LLVM = {"/usr/lib/llvm-19": "$ROOT/llvm-19"}
+HIP_ALONE = 'test "$(readlink sdk/lib/llvm)" = "$ROOT/llvm-19"; test -d sdk/share/clr'
+LAUNCHER = 'ln -s "$ROOT/bin/babs" babs'
+ITSELF = "would run these tests"
+
+PAGES = {
+    "README.md": Page(
+        standin.rocm,
+        [
+            Run(
+                "./babs demo",
+                before=LAUNCHER,
+                without={"tests/run": ITSELF},
+                then='"$ROOT"/babs-demo-*/sdk/bin/report',
+            ),
+            Run(
+                "babs -c && babs plan",
+                swap=HOST_LLVM,
+                then=f'{HIP_ALONE}; test "$ROCM_PATH" -ef sdk; grep -x gfx1030 build_cfg.user',
+            ),
+        ],
+    ),
+    "docs/audit.md": Page(
+        standin.built,
+        [
+            Run(
+                "babs audit",
+                before="mkdir -p lib some/folder; cp /bin/true lib/libfoo.so",
+                swap={"some/folder": "some/folder > report.json"},
+                then="grep '\"files\"' report.json",
+            )
+        ],
+    ),
+    "docs/cache.md": Page(
+        standin.rocm,
+        [
+            Run(
+                "--cache /srv/babs",
+                before="export BABS_GPUS=gfx1030",
+                swap={"/srv/babs": "$ROOT/cache"},
+                then='ls "$ROOT"/cache/v1/*/*.tar.zst',
+            ),
+            Run(
+                "babs keygen",
+                swap={
+                    "keygen builder.pem": "keygen builder.pem > public",
+                    "ed25519:... babs": "$(cat public) babs -C $ROOT/reader",
+                    "s3://builds/rocm": "$ROOT/signed",
+                    "https://builds.example.org/rocm": "$ROOT/signed",
+                },
+                then='test -d "$ROOT/reader/sdk/share/clr"; test ! -e "$ROOT/reader/src_projects/clr"',
+            ),
+            Run("babs export", then='test "$ROCM_PATH" -ef ~/rocm; test -d ~/rocm/share/clr'),
+        ],
+    ),
+    "docs/ci.md": Page(
+        standin.built,
+        [
+            Run(
+                "babs nightly",
+                swap={"/srv/babs-cache": "$ROOT/cache"},
+                then="grep gfx942 sdk-cdna/share/rocblas/gpus; ls nightly/junit.xml report.html",
+            ),
+            NotRun("systemctl", "needs a systemd session; tests/nightly verifies the units"),
+        ],
+    ),
+    "docs/cluster.md": Page(
+        standin.no_stack,
+        [
+            NotRun("--cluster local:2", "needs a cluster; tests/cluster starts real ones"),
+            NotRun("dask scheduler", "needs several machines, and never ends"),
+            Run(
+                "openssl req",
+                then='$PYTHON -c "from distributed import Security as S;'
+                " assert S().get_connection_args('client')['ssl_context']\"",
+            ),
+        ],
+    ),
+    "docs/contributing.md": Page(
+        standin.no_stack,
+        [
+            NotRun("tests/run", ITSELF),
+            Run(
+                "tools/picture.py",
+                before='mkdir docs; ln -s "$CHECKOUT/tools" .',
+                swap={".venv/bin/python": "$PYTHON", r"built.* \d+/\d+ ": "built.*so far"},
+                then="grep -q 'units:&#160;built' docs/live.svg",
+            ),
+        ],
+    ),
+    "docs/doctor.md": Page(
+        standin.rocm,
+        [
+            Run(
+                "babs doctor",
+                swap={"doctor pytorch": "doctor pytorch > said"},
+                then="grep '0 failed' said",
+            )
+        ],
+    ),
+    "docs/first-build.md": Page(
+        standin.rocm,
+        [
+            NotRun("build-essential", ROOT),
+            Run("~/.local/bin", before=LAUNCHER, then="hash babs; complete -p babs"),
+            Run("babs doctor", then="grep -x gfx1030 sdk/share/rocblas/gpus"),
+            NotRun("clang-19", ROOT),
+            Run("~/hip-work", swap=HOST_LLVM, then=HIP_ALONE),
+        ],
+    ),
+    "docs/gpus.md": Page(
+        standin.rocm,
+        [Run("babs gpus", then='test "$(xargs < build_cfg.user)" = "gfx1030 gfx1100"')],
+    ),
+    "docs/manifests.md": Page(
+        standin.no_stack, [Run("babs schema", then="grep -q depends manifest.schema.json")]
+    ),
+    "docs/new-package.md": Page(
+        standin.no_stack,
+        [
+            Run("hello/CMakeLists.txt", then="test -s hello/hello.c"),
+            Run("binfo/core/hello.yaml", then="test -s binfo/releases/mine.yaml"),
+            Run("babs test", then='test "$(sdk/bin/hello)" = "Hello, gfx1030 and gfx1100"'),
+        ],
+    ),
+    "docs/patches.md": Page(
+        standin.built,
+        [Run("babs patches save", then='grep edited "$BABS_STACK"/patches/*/rocblas/0001-Find-*')],
+    ),
+    "docs/pytorch.md": Page(
+        standin.built,
+        [
+            Run("--no-python", then="ls -d ~/venvs/work/lib/*/site-packages/triton"),
+            Run("gcc-work", then="test -d ~/gcc-14/share/gcc"),
+        ],
+    ),
+    "docs/rebuilding.md": Page(
+        standin.built,
+        [
+            Run("babs why", then="grep edited sdk/share/clr/CMakeLists.txt"),
+            Run(
+                "babs -ca",
+                then='test "$(cat sdk/share/clr/*)" = "# upstream\'s"; '
+                "git -C src_projects/clr for-each-ref | grep refs/babs/saved/",
+            ),
+        ],
+    ),
+    "docs/switching.md": Page(
+        standin.sdk_builder,
+        [
+            Run(
+                "babs import",
+                before='ln -s "$PWD" rocm_sdk_builder',
+                swap={"cd rocm": "cd -P rocm", "../stack": "../imported"},
+                then='ls "$ROOT/prefix/share/tool" ../imported/binfo/core/clr.yaml',
+            ),
+            Run("babs patches port", then='grep patched "$ROOT/prefix/share/clr/file.txt"'),
+        ],
+    ),
+    "docs/troubleshooting.md": Page(
+        standin.built,
+        [Run("babs bug-report", then="tar -tf babs-bug-report-*.tar.gz | grep host.json")],
+    ),
+    "docs/using.md": Page(
+        standin.built,
+        [
+            Run(
+                "import torch",
+                without={"hipcc": "needs the real compiler; .ci/hip runs such a line"},
+                then='test "$ROCM_PATH" -ef sdk',
+            ),
+            Run(
+                "babs rollback",
+                before="babs -b --gpus gfx1100",
+                then="grep -x gfx1030 sdk/share/rocblas/gpus",
+            ),
+        ],
+    ),
+}
