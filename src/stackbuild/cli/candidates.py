@@ -143,7 +143,7 @@ class _Line:
         match parameter.name:
             case "targets":
                 return "", self._packages() | self._files(word)
-            case "package" | "name":
+            case "package" | "name" | "others":
                 return "", self._packages()
             case "old" | "new":
                 return "", self._releases()
