@@ -4,6 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
+def _as_utf8(text: str) -> str:
+    """A file name may hold bytes that JSON cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 class BabsError(Exception):
     """A failure with a cause, a place and a next step.
 
@@ -15,9 +20,9 @@ class BabsError(Exception):
     def __init__(self, code: str, cause: str, *, place: object = "", hint: str = "") -> None:
         super().__init__(cause)
         self.code = code
-        self.cause = cause
-        self.place = str(place)
-        self.hint = hint
+        self.cause = _as_utf8(cause)
+        self.place = _as_utf8(str(place))
+        self.hint = _as_utf8(hint)
 
     def __str__(self) -> str:
         return f"{self.place}: {self.cause}" if self.place else self.cause

@@ -17,7 +17,7 @@ import pytest
 
 from playground import CHECKOUT, write
 from stackbuild.engine.project import Project
-from stackbuild.errors import InputError
+from stackbuild.errors import BabsError, InputError, as_work_error
 from stackbuild.events import Events
 from stackbuild.stack.gpus import GpuTable
 from stackbuild.stack.stack import Stack
@@ -137,14 +137,15 @@ def outcomes(chance, root, texts, rounds, targets=()):
         name = chance.choice(sorted(texts))
         write(root, {name: mutated(chance, texts[name])})
         try:
-            project = Project(root, {}, Events())
-            plan = project.plan(targets)
+            with as_work_error():
+                project = Project(root, {}, Events())
+                plan = project.plan(targets)
             assert project.memory >= 0 and project.jobs > 0
             for package in plan.packages.values():
                 assert b"\\u0000" not in msgspec.json.encode([package.head, package.body])
             found.add("planned")
-        except InputError as error:
-            assert error.place and error.hint, error
+        except BabsError as error:
+            assert error.hint and (error.place or error.code == "unknown-package"), error
             found.add(error.code)
         write(root, {name: texts[name]})
     return found

@@ -82,6 +82,9 @@ def test_empty_settings_are_no_settings(ground, text):
         ("stack/patches/r1/A/0001.patch", "", "patch-place", "Rename it to a."),
         ("stack/binfo/core/b.yaml", "releases: {R1: {}}", "manifest", "Write r1"),
         ("stack/binfo/core/b.yaml", "build:\n\tsystem: cmake\n", "yaml", "tabs"),
+        ("work/babs.yaml", "jobs:\xa04\noffline: true", "yaml", "no-break space"),
+        ("work/babs.yaml", "vars:\n\xa0\xa0word: a", "yaml", "no-break space"),
+        ("work/babs.yaml", "```yaml\njobs: 4\n```", "yaml", "Markdown"),
         ("stack/binfo/core/b.yaml", "note: a\n---\nnote: b\n", "yaml", "second document"),
         ("stack/binfo/core/b.yaml", "note: a\n\x1a", "yaml", "U+001A"),
         ("stack/binfo/core/b.yaml", "note: größer".encode("cp1252"), "encoding", "UTF-8"),
@@ -97,6 +100,20 @@ def test_what_is_ambiguous_gets_a_message(ground, name, content, code, words):
     error = ground.error("plan", "both.blist")
     assert error["code"] == code and words in error["cause"] + error["hint"]
     assert name.removesuffix("/0001.patch").lower() in error["place"].lower()
+
+
+def test_a_path_that_is_not_utf8_gets_a_message(ground):
+    name = os.fsdecode("Jörg".encode("latin-1"))
+    assert ground.error("-b", "--prefix", name)["place"] == "--prefix"
+    assert "is not UTF-8" in ground.babs("-b", "-C", name, code=2).stderr
+    assert ground.error("-b", "-C", name)["code"] == "encoding"
+    assert ground.error("-b", "--prefix", "/")["code"] == "setting"
+
+
+@pytest.mark.parametrize("command", ["-b", "log"])
+def test_an_empty_blist_gets_a_message(ground, command):
+    write(ground.work, {"none.blist": "# a"})
+    assert ground.error(command, "none.blist")["code"] == "unknown-package"
 
 
 def test_the_leftovers_of_editors_are_ignored(ground):

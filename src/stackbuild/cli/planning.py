@@ -176,5 +176,5 @@ def log(
     """Print the log of a package's last build."""
     run = invocation(context)
     project = run.project()
-    name = project.stack.targets(package)[0]
+    name = project.stack.named([package])[0]
     run.show_log(name, project.workspace.log(name), path_only=path)

@@ -143,10 +143,7 @@ class Project:
         dependents: bool = False,
         gpus: tuple[str, ...] | None = None,
     ) -> Plan:
-        names = [name for target in targets for name in self.stack.targets(target)]
-        if targets and not names:
-            hint = "Add a target to it, one a line."
-            raise InputError("unknown-package", "lists no package", place=targets[0], hint=hint)
+        names = self.stack.named(targets)
         latest = self.generations.latest()
         same_release = latest and latest.contents.release == self.catalog.release.name
         choices = Choices(

@@ -15,6 +15,12 @@ Data = dict[str, Any]
 _MOST_VALUES = 100_000
 _MOST_TEXT = 4 * textfiles.LARGEST
 _DEEPEST = 40
+_NO_BREAK_SPACE = "\xa0"
+_SLIPS = {
+    _NO_BREAK_SPACE: "Replace the no-break space here, as copied from a web page, with a space.",
+    "```": "Remove the ``` lines that Markdown puts around code.",
+    "\t": "YAML does not allow tabs for indenting. Replace them with spaces.",
+}
 
 
 class _TooDeepError(Exception):
@@ -48,13 +54,14 @@ def _syntax_error(error: yaml.YAMLError, path: Path, text: str) -> InputError:
         return InputError("yaml", cause, place=f"{path}:{line}", hint="Remove it.")
     mark = getattr(error, "problem_mark", None)
     line, problem = mark.line + 1 if mark else 1, getattr(error, "problem", None) or str(error)
-    hint = 'Check the indentation, and put quotes around values that hold {{ or ": ".'
     if "nesting depth" in problem:
         return _too_deep(f"{path}:{line}")
+    hint = 'Check the indentation, and put quotes around values that hold {{ or ": ".'
     if "another document" in problem:
         problem, hint = "a second document starts here", "Remove the `---`."
-    elif "\t" in "".join(text.split("\n")[line - 1 : line]):
-        hint = "YAML does not allow tabs for indenting. Replace those of this line with spaces."
+    # The parser often notices a slip one line later.
+    near = "".join(text.split("\n")[max(line - 2, 0) : line])
+    hint = next((advice for slip, advice in _SLIPS.items() if slip in near), hint)
     return InputError("yaml", f"is not valid YAML: {problem}", place=f"{path}:{line}", hint=hint)
 
 
@@ -96,6 +103,9 @@ class Document:
             if not isinstance(key, yaml.ScalarNode):
                 hint = "Put quotes around a value that starts with {{."
                 raise self._refuse(key, "yaml", "a key must be plain text", hint)
+            if _NO_BREAK_SPACE in key.value:
+                cause = f"the key {key.value!r} holds a no-break space"
+                raise self._refuse(key, "yaml", cause, _SLIPS[_NO_BREAK_SPACE])
             if key.value in plain:
                 cause = f"the key {key.value!r} appears twice"
                 raise self._refuse(key, "duplicate-key", cause, "Remove or merge one of them.")

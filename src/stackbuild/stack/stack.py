@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -88,6 +88,14 @@ class Stack:
         names = [path.stem for path in self.manifests.values()]
         hint = _slip(name) or suggestion(name, names, "`babs list` shows the packages.")
         raise InputError("unknown-package", f"unknown package {name!r}", place=place, hint=hint)
+
+    def named(self, targets: Sequence[str]) -> list[str]:
+        """The packages of a command line's targets. An empty blist must not mean all of them."""
+        names = [name for target in targets for name in self.targets(target)]
+        if targets and not names:
+            hint = "Add a target to it, one a line."
+            raise InputError("unknown-package", "lists no package", place=targets[0], hint=hint)
+        return names
 
     def targets(self, target: str) -> list[str]:
         """The packages that a name, a manifest's path or a `.blist` stands for."""

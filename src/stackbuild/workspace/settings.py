@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import structs
 
 from stackbuild.errors import InputError
@@ -46,6 +47,7 @@ class Settings(schema.Strict, frozen=True):
 
     def __post_init__(self) -> None:
         schema.require(self.jobs is None or self.jobs > 0, "jobs", "must be at least 1")
+        schema.require(self.prefix.strip("/") or not self.prefix, "prefix", "cannot be /")
         schema.require(self.retries >= 0, "retries", "must not be negative")
         schema.require(self.cache or not self.push, "push", "needs --cache")
         schema.parses(parse_size, "memory", self.memory)
@@ -110,6 +112,15 @@ def _anchored(layer: Mapping[str, Any], base: Path) -> Data:
     return anchored
 
 
+def _require_utf8(value: object, place: object) -> None:
+    """Paths and settings enter keys and records, which are JSON."""
+    try:
+        msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        hint = "Use a name that is ASCII or UTF-8."
+        raise InputError("encoding", "is not UTF-8", place=place, hint=hint) from None
+
+
 class Configuration:
     """The settings of one run, and where each came from."""
 
@@ -130,6 +141,9 @@ class Configuration:
             for key, value in _anchored(layer, base).items():
                 both_maps = isinstance(value, dict) and isinstance(merged.get(key), dict)
                 merged[key] = merged[key] | value if both_maps else value
+        _require_utf8(str(workspace.root), workspace.root)
+        for key, value in merged.items():
+            _require_utf8(value, self.place([key]))
         try:
             settings = schema.convert(merged, Settings, self.place)
         except InputError as error:
