@@ -1,6 +1,7 @@
 """Flags such as `-co`: short forms of commands, several to a line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 
 STEPS_COMMAND = "steps"
 FLAGS = {
@@ -49,3 +50,15 @@ def steps_of(words: list[str]) -> tuple[list[str], list[str]]:
     if words[:1] == [STEPS_COMMAND] and words[1:]:
         return words[1].split(","), words[2:]
     return words[:1], words[1:]
+
+
+def run_in_order(
+    steps: str, on_packages: Callable[[list[str]], None], others: Mapping[str, Callable[[], None]]
+) -> None:
+    """Steps on packages that follow each other are one call, so that they share a plan."""
+    for is_other, group in groupby(steps.split(","), others.__contains__):
+        if is_other:
+            for name in group:
+                others[name]()
+        else:
+            on_packages(list(group))

@@ -3,17 +3,16 @@
 import os
 import sys
 from contextlib import suppress
-from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stackbuild.cli.arguments import STEPS_COMMAND
+from stackbuild.cli import choosing
+from stackbuild.cli.arguments import STEPS_COMMAND, run_in_order
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.targets import Targets
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
-from stackbuild.runs.steps import STEPS
 
 if TYPE_CHECKING:
     from stackbuild.builds.builder import Job
@@ -45,17 +44,14 @@ for _name in _SUMMARIES:
 @app.command(STEPS_COMMAND, hidden=True)
 def several(context: typer.Context, steps: str, targets: Targets = None) -> None:
     """What a line of flags becomes."""
-    for on_packages, group in groupby(steps.split(","), STEPS.__contains__):
-        if on_packages:
-            invocation(context).run_steps(list(group), targets or [])
-            continue
-        for name in group:
-            if name == "configure":
-                from stackbuild.cli import choosing
-
-                choosing.configure(context)
-            else:
-                update(context, targets)
+    run_in_order(
+        steps,
+        lambda names: invocation(context).run_steps(names, targets or []),
+        {
+            "configure": lambda: choosing.configure(context),
+            "update": lambda: update(context, targets),
+        },
+    )
 
 
 @app.command()
@@ -92,7 +88,7 @@ def lock(context: typer.Context, targets: Targets = None) -> None:
 
 
 def _replay(run: Invocation, project: Project, job: "Job") -> None:
-    from stackbuild.cluster.tail import following
+    from stackbuild.builds.tail import following
     from stackbuild.engine.shell import replay
 
     def show(text: bytes) -> None:

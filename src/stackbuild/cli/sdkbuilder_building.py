@@ -1,7 +1,6 @@
 """The commands that fetch, patch and build in a rocm_sdk_builder checkout."""
 
 import sys
-from itertools import groupby
 from typing import Annotated
 
 import typer
@@ -63,15 +62,11 @@ def several(context: typer.Context, steps: str, targets: Targets = None, yes: Ye
     words, branch = list(targets or ()), ""
     if "update" in steps.split(",") and words and not words[0].endswith((".binfo", ".blist")):
         branch = words.pop(0)
-    for on_packages, group in groupby(steps.split(","), _SUMMARIES.__contains__):
-        if on_packages:
-            _run_steps(invocation(context), list(group), words, yes=yes)
-            continue
-        for name in group:
-            if name == "configure":
-                configure(context)
-            else:
-                update(context, branch)
+    arguments.run_in_order(
+        steps,
+        lambda names: _run_steps(invocation(context), names, words, yes=yes),
+        {"configure": lambda: configure(context), "update": lambda: update(context, branch)},
+    )
 
 
 @app.command()

@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, NoReturn
 import msgspec
 from msgspec import structs
 
+from stackbuild.builds.tail import following
 from stackbuild.cluster import freight, host, messages, parcel, settings
 from stackbuild.cluster.messages import (
     Built,
@@ -28,7 +29,6 @@ from stackbuild.cluster.messages import (
     Order,
     Profile,
 )
-from stackbuild.cluster.tail import following
 from stackbuild.engine import checkup, keys, provenance, sourcing
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.costs import Costs

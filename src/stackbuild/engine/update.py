@@ -5,6 +5,24 @@ from pathlib import Path
 from stackbuild.errors import InputError, WorkError
 
 
+def _said(error: Exception) -> str:
+    """GitPython wraps what git printed."""
+    return str(getattr(error, "stderr", error)).strip().removeprefix("stderr: ").strip("'")
+
+
+def switch(root: Path, branch: str) -> None:
+    import git
+
+    try:
+        repository = git.Repo(root, search_parent_directories=True)
+        repository.git.fetch("--all")
+        repository.git.switch("--", branch)
+    except git.GitError as error:
+        cause = f"cannot go to {branch}: {_said(error)}"
+        hint = "Nothing was changed. `git branch -r` lists the branches."
+        raise WorkError("update", cause, place=root, hint=hint) from error
+
+
 def fast_forward(stack: Path) -> list[str]:
     """Bring the checkout to its upstream branch, and return the subjects of the new commits."""
     import git
@@ -26,8 +44,7 @@ def fast_forward(stack: Path) -> list[str]:
         repository.git.fetch(upstream.remote_name)
         repository.git.merge("--ff-only", "--no-autostash", "@{upstream}")
     except git.GitCommandError as error:
-        said = str(error.stderr).strip().removeprefix("stderr: ").strip("'")
-        cause = f"cannot fast-forward to {upstream.name}: {said}"
+        cause = f"cannot fast-forward to {upstream.name}: {_said(error)}"
         hint = "Nothing was changed. Commit, merge or rebase your own changes with git."
         raise WorkError("update", cause, place=stack, hint=hint) from error
     return str(repository.git.log("--reverse", "--format=%h %s", f"{before}..HEAD")).splitlines()

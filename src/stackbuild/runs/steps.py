@@ -5,11 +5,10 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from stackbuild.engine.ledger import NOT_STARTED
 from stackbuild.engine.project import Project, require_gpus
-from stackbuild.events import Outcome
 from stackbuild.plan.package import Package, Plan, Tree
 from stackbuild.runs.building import BuildRun, frozen_by_no_deps
+from stackbuild.runs.sequence import OperationSequence
 from stackbuild.system import files
 
 # Each step, as the operations that it consists of.
@@ -42,34 +41,27 @@ def operations(steps: Sequence[str]) -> list[str]:
     ]
 
 
-class Steps:
-    """`report` holds each package's state after the last operation that ran."""
-
+class Steps(OperationSequence):
     def __init__(self, project: Project, request: Request) -> None:
-        self.report: dict[str, object] = {}
-        self._project = project
+        super().__init__(project)
         self._request = request
-        self._later: list[str] = []
 
     @cached_property
     def plan(self) -> Plan:
         return self._project.plan(self._request.targets, dependents=self._request.dependents)
 
     def run(self, steps: Sequence[str]) -> bool:
-        """False if something failed. With --keep-going, later steps run all the same."""
+        """False if something failed."""
         project, plan = self._project, self.plan
         self._later = operations(steps)
-        if {"build", "rebuild"} & set(self._later):
+        if self._builds_later:
             require_gpus(plan)
         project.generations.check_prefix()
-        succeeded = True
         with project.workspace.lock():
             refused = any(package.verdict.refused for package in plan.packages.values())
             if {"init", "build", "rebuild"} & set(self._later) and not refused:
                 project.configuration.save(plan.release.name, plan.chosen, replace=False)
-            while self._later and (succeeded or project.settings.keep_going):
-                succeeded &= getattr(self, f"_{self._later.pop(0)}")()
-        return succeeded
+            return self._run_all()
 
     def _named(self) -> list[Package]:
         """The targets; without any, every package of the release."""
@@ -87,17 +79,7 @@ class Steps:
 
         inputs = phase == "fetch"
         failures = sourcing.for_each(self._project, packages, action, phase, inputs=inputs)
-        self.report = {
-            package.name: failures.get(package.name, {"status": "done", "reason": done})
-            for package in packages
-        }
-        if not failures:
-            self._project.events.say(
-                f"{done.capitalize()}: {len(packages)} of {len(packages)} packages."
-            )
-        elif {"build", "rebuild"} & set(self._later):
-            self.report = {name: failures.get(name, NOT_STARTED) for name in self.plan.packages}
-        return not failures
+        return self._ended(done, (one.name for one in packages), failures, self.plan.packages)
 
     def _fetch(self) -> bool:
         origins = self._project.trees.origins
@@ -134,9 +116,7 @@ class Steps:
     def _clean(self) -> bool:
         for package in self._named():
             files.remove(self._project.workspace.builds / package.name)
-        self.report = {one.name: {"status": "done", "reason": "cleaned"} for one in self._named()}
-        self._project.events.say(f"Cleaned: {len(self.report)} of {len(self.report)} packages.")
-        return True
+        return self._ended("cleaned", (one.name for one in self._named()))
 
     def _rebuild(self) -> bool:
         return self._build([package.name for package in self._named()])
@@ -144,10 +124,8 @@ class Steps:
     def _build(self, forced: Sequence[str] = ()) -> bool:
         frozen = frozen_by_no_deps(self.plan) if self._request.no_deps else set()
         run = BuildRun(self._project, self.plan, forced, frozen)
-        outcomes = run.ledger.outcomes
         try:
             run.run(whole_release=not self._request.targets)
         finally:
-            blocked = Outcome("blocked", "the run stopped before it")
-            self.report = {name: outcomes.get(name, blocked) for name in self.plan.packages}
+            self._built(self.plan.packages, run.ledger.outcomes)
         return not run.ledger.has_failed

@@ -22,6 +22,7 @@ from stackbuild.sdkbuilder.evaluation import Choices
 from stackbuild.sdkbuilder.recipe import Recipe
 from stackbuild.sdkbuilder.sources import Sources
 from stackbuild.sdkbuilder.stamps import Key, Stamps, Work, key_of
+from stackbuild.stack.gpus import split
 from stackbuild.system import files, process
 from stackbuild.units import some
 
@@ -31,7 +32,7 @@ _NOT_TRACKED = (".babs", "babs.yaml", "build_cfg.user", "builddir", "packages", 
 def parse_gpus(listed: str | Sequence[str], place: str) -> tuple[str, ...]:
     """In the order given. That tool's patches know GPUs that our table does not."""
     text = listed if isinstance(listed, str) else " ".join(listed)
-    names = tuple(dict.fromkeys(filter(None, re.split(r"[\s,;]+", text.lower()))))
+    names = tuple(dict.fromkeys(split(text)))
     for name in names:
         if not re.fullmatch(r"gfx\d[\w:+-]*", name):
             hint = "Names look like gfx1030."

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stackbuild.errors import BabsError, WorkError, as_work_error
 from stackbuild.events import Finished, Outcome, Phase
+from stackbuild.runs.sequence import OperationSequence
 from stackbuild.sdkbuilder.catalog import Origin
 from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.sdkbuilder.recipe import Recipe
@@ -20,31 +21,26 @@ def operations(steps: Sequence[str]) -> list[str]:
     return flat.replace("checkout apply", "restore").split()
 
 
-class Steps:
-    """`report` holds each package's state after the last operation that ran."""
-
+class Steps(OperationSequence):
     def __init__(self, checkout: Checkout, recipes: Sequence[Recipe]) -> None:
-        self.report: dict[str, object] = {}
+        super().__init__(checkout.project)
         self._site = checkout
         self._sources = checkout.sources
         self._recipes = recipes
-        self._later: list[str] = []
+        self._names = [recipe.package for recipe in recipes]
 
     def run(self, steps: Sequence[str]) -> bool:
         """False if something failed. The caller holds the lock."""
         checkout, project = self._site, self._site.project
         self._later = operations(steps)
-        if "build" in self._later:
+        if self._builds_later:
             checkout.require_gpus()
         checkout.adopt()
         if {"init", "build"} & set(self._later):
             project.configuration.save(
                 checkout.catalog.release, checkout.choices.gpus, replace=False
             )
-        succeeded = True
-        while self._later and (succeeded or project.settings.keep_going):
-            succeeded &= getattr(self, f"_{self._later.pop(0)}")()
-        return succeeded
+        return self._run_all()
 
     def _each(self, action: Callable[[Origin], None], phase: str, done: str) -> bool:
         """Do `action` once for each folder, whatever fails."""
@@ -72,17 +68,12 @@ class Steps:
             failures = dict(zip(first, pool.map(attempt, first.values()), strict=True))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-        succeeded = not any(failures.values())
-        otherwise: object = {"status": "done", "reason": done}
-        if not succeeded and "build" in self._later:
-            otherwise = Outcome("blocked", "not started after a failure; see --keep-going")
-        self.report = {
-            recipe.package: failures[catalog.origin(recipe).folder] or otherwise
+        failed = {
+            recipe.package: failure
             for recipe in self._recipes
+            if (failure := failures[catalog.origin(recipe).folder])
         }
-        if succeeded:
-            events.say(f"{done.capitalize()}: {len(self.report)} of {len(self.report)} packages.")
-        return succeeded
+        return self._ended(done, self._names, failed, self._names)
 
     def _init(self) -> bool:
         replaced_next = self._later[:1] in (["checkout"], ["restore"])
@@ -115,11 +106,7 @@ class Steps:
                 cause, hint = "holds the recipe's sources", "Delete what you want gone by hand."
                 raise WorkError("clean", cause, place=recipe.build_dir, hint=hint)
             files.remove(recipe.build_dir)
-        self.report = {
-            one.package: {"status": "done", "reason": "cleaned"} for one in self._recipes
-        }
-        self._site.events.say(f"Cleaned: {len(self.report)} of {len(self.report)} packages.")
-        return True
+        return self._ended("cleaned", self._names)
 
     def _build(self) -> bool:
         from stackbuild.sdkbuilder.executor import Executor
@@ -128,8 +115,4 @@ class Steps:
         try:
             return executor.run()
         finally:
-            blocked = Outcome("blocked", "the run stopped before it")
-            self.report = {
-                recipe.package: executor.outcomes.get(recipe.package, blocked)
-                for recipe in self._recipes
-            }
+            self._built(self._names, executor.outcomes)

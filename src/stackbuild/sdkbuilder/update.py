@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from stackbuild.engine.update import fast_forward
-from stackbuild.errors import InputError, WorkError
+from stackbuild.engine.update import fast_forward, switch
+from stackbuild.errors import InputError
 from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.sdkbuilder.recipe import Recipe
 from stackbuild.sdkbuilder.stamps import Stamps
@@ -20,22 +20,6 @@ def _marks(checkout: Checkout) -> dict[Recipe, str]:
     return marks
 
 
-def _switch(root: Path, branch: str) -> None:
-    """It is the user's repository, so their git settings apply."""
-    import git
-
-    try:
-        repository = git.Repo(root, search_parent_directories=True)
-        repository.git.fetch("--all")
-        repository.git.switch("--", branch)
-    except git.GitError as error:
-        said = str(getattr(error, "stderr", error)).strip().removeprefix("stderr: ").strip("'")
-        hint = "Nothing was changed. `git branch -r` lists the branches."
-        raise WorkError(
-            "update", f"cannot go to {branch}: {said}", place=root, hint=hint
-        ) from error
-
-
 def pull(before: Checkout, branch: str) -> tuple[list[str], Checkout, list[Recipe]]:
     """The new commits, the checkout as it is now, and the changed recipes that are in use."""
     old: dict[Path, str] = {}
@@ -44,7 +28,7 @@ def pull(before: Checkout, branch: str) -> tuple[list[str], Checkout, list[Recip
         before.adopt()
         old = {recipe.path: mark for recipe, mark in _marks(before).items()}
     if branch:
-        _switch(before.root, branch)
+        switch(before.root, branch)
     commits = fast_forward(before.root)
     after = Checkout(before.project, everything=True)
     changed = [
