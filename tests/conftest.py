@@ -1,5 +1,7 @@
+import http.server
 import os
 import shutil
+import threading
 import warnings
 
 import pytest
@@ -27,3 +29,21 @@ def program():
         return pytest.skip(message)
 
     return find
+
+
+@pytest.fixture
+def serve():
+    """Starts a server on loopback with that `do_GET`, and returns its URL."""
+    servers = []
+
+    def start(answer):
+        members = {"do_GET": answer, "log_message": lambda *_: None}
+        handler = type("Handler", (http.server.BaseHTTPRequestHandler,), members)
+        servers.append(server := http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        server.handle_error = lambda *_: None
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()

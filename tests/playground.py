@@ -55,6 +55,13 @@ def commit(folder, files, message="Change", tag=None):
     return git(folder, "rev-parse", "HEAD")
 
 
+def send(request, status, body, length=None):
+    request.send_response(status)
+    request.send_header("Content-Length", str(length or len(body)))
+    request.end_headers()
+    request.wfile.write(body)
+
+
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -1,7 +1,11 @@
 """The failures that users are expected to meet. Anything else is a bug and gets a traceback."""
 
+import errno
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _as_utf8(text: str) -> str:
@@ -48,14 +52,30 @@ def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
     return f"Did you mean {close[0]}?" if close else otherwise
 
 
+def system_error(error: OSError) -> WorkError:
+    hint = "Check the free space and the permissions there, and run the command again."
+    if error.errno in NO_ROOM:
+        hint = "Make room, as with `babs gc` or `babs --clean NAME`. The same command then resumes."
+    return WorkError("system", error.strerror or str(error), place=error.filename or "", hint=hint)
+
+
+def check_room(said: str, place: object) -> None:
+    """Raise if a failed program `said` that the disk is full: that is no fault of its input."""
+    for number in NO_ROOM:
+        if (cause := os.strerror(number)) in said:
+            raise system_error(OSError(number, cause, place))
+
+
 @contextmanager
-def as_work_error() -> Iterator[None]:
-    """Report a full disk or a refused access as a failure, not as a bug."""
+def as_work_error(place: object = "") -> Iterator[None]:
+    """Report a full disk or a refused access as a failure, not as a bug.
+
+    A failed write names no file, so `place` stands in.
+    """
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        hint = "Check the free space and the permissions there, and run the command again."
-        cause = error.strerror or str(error)
-        raise WorkError("system", cause, place=error.filename or "", hint=hint) from error
+        error.filename = error.filename or place
+        raise system_error(error) from error

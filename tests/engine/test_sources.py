@@ -1,7 +1,6 @@
 """Fetching, patching, and never losing local work."""
 
 import hashlib
-import http.server
 import io
 import json
 import shutil
@@ -12,7 +11,7 @@ import zipfile
 
 import pytest
 
-from playground import GIT_ENV, commit, git, write
+from playground import GIT_ENV, commit, git, send, write
 
 LINES = "".join(f"line {number}\n" for number in range(20))
 
@@ -105,28 +104,6 @@ def test_a_wrong_checksum_builds_nothing(ground):
     for _ in range(2):
         assert ground.json("-b", code=1)["packages"]["a"]["code"] == "checksum"
     assert not ground.sdk.exists()
-
-
-@pytest.fixture
-def serve():
-    servers = []
-
-    def start(answer):
-        handler = type("Handler", (http.server.BaseHTTPRequestHandler,), {"do_GET": answer})
-        servers.append(server := http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        return f"http://127.0.0.1:{server.server_port}"
-
-    yield start
-    for server in servers:
-        server.shutdown()
-
-
-def send(request, status, body, length=None):
-    request.send_response(status)
-    request.send_header("Content-Length", str(length or len(body)))
-    request.end_headers()
-    request.wfile.write(body)
 
 
 def test_a_download_is_retried_resumed_and_kept(ground, serve):

@@ -173,8 +173,9 @@ class Builder(Struct, frozen=True):
         }
         for use in package.checkouts:
             mirrored = _uses_mirror(package.body.build) and not use.role
-            path = (folder.mirror if mirrored else roots[use.role]) / use.source.subdir
-            if not path.is_dir():
+            base = folder.mirror if mirrored else roots[use.role]
+            path = base / use.source.subdir
+            if not (path.is_dir() and path.resolve().is_relative_to(base.resolve())):
                 cause = f"the source {use.name} has no folder {use.source.subdir}"
                 raise WorkError("subdir", cause, place=package.path, hint="Correct `subdir`.")
             places[f"extra.{use.role}" if use.role else "src"] = path

@@ -13,6 +13,8 @@ from msgspec import structs
 from stackbuild.system import files, records
 
 Listings = dict[str, dict[str, str]]
+# Begins the name of a temporary file that exists while a make runs, and after it was killed.
+MAKE_MARK = ".make-running."
 
 
 class _State(records.Record, frozen=True):
@@ -52,6 +54,7 @@ class BuildFolder:
         self._state_file = root / ".state.json"
         self._seen_file = root / ".sources.json"
         self._state = _State("")
+        self._seen: _Seen | None = None
 
     def open(self, basis: str, key: str, *, keep: bool, pure: bool) -> bool:
         """Empty the folder unless it was last used on the same `basis`. True if it is empty.
@@ -59,7 +62,9 @@ class BuildFolder:
         With `pure`, only a build of the same `key` is kept.
         """
         state = records.load(self._state_file, _State)
-        usable = keep and self.build.is_dir() and self._seen_file.exists()
+        self._seen = records.load(self._seen_file, _Seen)
+        killed = any(self.temporary.glob(f"{MAKE_MARK}*"))
+        usable = keep and self.build.is_dir() and self._seen and not killed
         if state and usable and state.basis == basis and (state.only_key == key or not pure):
             self._state = state if state.only_key == key else structs.replace(state, only_key="")
             empty = False
@@ -68,7 +73,7 @@ class BuildFolder:
                 files.remove(path)
             for path in (self.home, self.sysroot, self.python):
                 files.remove(path)
-            self._state, empty = _State(basis, key), True
+            self._state, self._seen, empty = _State(basis, key), None, True
         for path in (self.stage, self.wheels, self.temporary):
             files.fresh_folder(path)
         for path in (self.build, self.home):
@@ -82,8 +87,10 @@ class BuildFolder:
 
     def take_sources(self, listings: Listings, roots: Mapping[str, Path], *, mirror: bool) -> None:
         """Make the build tool notice every file that changed since the last build."""
-        seen = records.load(self._seen_file, _Seen)
+        seen = self._seen
         before = seen.listings if seen else {}
+        if mirror and not self.mirror.is_dir():
+            before = before | {"": {}}
         finished = self._state.finished_ns or time.time_ns()
         reconfigure = False
         for role, listing in listings.items():
@@ -92,7 +99,11 @@ class BuildFolder:
             # A glob in a build file is read only while configuring.
             reconfigure |= old.keys() != listing.keys() or any(map(_shapes_configuration, changed))
             if mirror and not role:
-                self._copy(roots[role], changed, [path for path in old if path not in listing])
+                removed = [path for path in old if path not in listing]
+                if seen and (unsure := dict.fromkeys([*changed, *removed], "")):
+                    # If the copy is cut short, these match neither the old source nor the new.
+                    records.save(self._seen_file, _Seen(before | {role: old | unsure}))
+                self._copy(roots[role], changed, removed)
             elif seen:
                 _freshen(roots[role], changed, finished)
         self._update(finished_ns=0, configured="" if reconfigure else self._state.configured)

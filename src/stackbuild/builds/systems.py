@@ -56,14 +56,16 @@ class Phases:
         if lines:
             self.command("bash", "-e", "-c", "\n".join(lines))
 
-    def configure_once(self, argv: Sequence[str], cache: str) -> bool:
+    def configure_once(self, argv: Sequence[str], cache: str, *made: str) -> bool:
         """Run `argv` unless the folder is configured with just these inputs. True if it ran."""
         folder = self.setup.folder
         configuration = records.digest(
             (argv, self.env, self.setup.inputs, self.recipe.before.configure)
         )
-        if folder.is_configured(configuration) and (folder.build / cache).exists():
+        whole = all((folder.build / name).exists() for name in (cache, *made))
+        if folder.is_configured(configuration) and whole:
             return False
+        folder.mark_configured("")
         # A cache keeps removed options and old search results. The objects stay valid.
         files.remove(folder.build / cache)
         self.command(*argv, parallel=False)
@@ -99,7 +101,8 @@ class CMake(Phases):
         } | self.recipe.options
         argv = ["cmake", "-G", "Ninja", "-S", str(setup.source), "-B", str(setup.folder.build)]
         argv += [f"-D{name}={value}" for name, value in options.items()]
-        if self.configure_once([*argv, *self.recipe.args], "CMakeCache.txt"):
+        made = ("CMakeCache.txt", "build.ninja", "CMakeFiles/rules.ninja")
+        if self.configure_once([*argv, *self.recipe.args], *made):
             own = {name.partition(":")[0] for name in self.recipe.options}
             for name in log.unused_options(self.runner.log_path, self.runner.command_start):
                 if name in own:

@@ -6,19 +6,28 @@ import shlex
 import shutil
 from pathlib import Path
 
+from stackbuild.builds.folder import MAKE_MARK
 from stackbuild.system import files
 from stackbuild.system.toolchain import HOST_PATH, Compilers
 
 # Make 4.3 aborts on a `fifo:` jobserver, so this hands it the same pipe as two descriptors, which
-# make 4.4 takes too.
+# make 4.4 takes too. Make takes any file with a new time for whole, so in a build it has to delete
+# the target of a failed recipe; and if it is killed before it can, a mark stays behind.
 _MAKE = """#!/bin/sh
+make=%s
 case $MAKEFLAGS in *--jobserver-auth=fifo:*)
     rest=${MAKEFLAGS#*--jobserver-auth=fifo:}
     fifo=${rest%%%% *}
     exec 8<>"$fifo" 9<>"$fifo"
     MAKEFLAGS="${MAKEFLAGS%%%%--jobserver-auth=*}--jobserver-auth=8,9${rest#"$fifo"}"
 esac
-exec %s "$@"
+[ -n "$BABS_JOBSERVER" ] && [ -d "$TMPDIR" ] || exec "$make" "$@"
+trap : TERM
+: > "$TMPDIR/%s$$"
+"$make" --eval=.DELETE_ON_ERROR: "$@"
+code=$?
+[ $code = 137 ] || rm -f "$TMPDIR/%s$$"
+exit $code
 """
 # Ninja takes only the `fifo:` form, also when a make starts it.
 _NINJA = """#!/bin/sh
@@ -49,8 +58,8 @@ class Tools:
             (folder / name).symlink_to(self.cmake.with_name(name))
         self._script("ninja", _NINJA % shlex.quote(_ninja_program()))
         if make := shutil.which("make", path=HOST_PATH):
-            self._script("make", _MAKE % make)
-            self._script("gmake", _MAKE % make)
+            for name in ("make", "gmake"):
+                self._script(name, _MAKE % (make, MAKE_MARK, MAKE_MARK))
         for name, compiler in (("cc", compilers.cc), ("c++", compilers.cxx)):
             if compiler:
                 command = shlex.join(filter(None, [self.ccache, compiler]))

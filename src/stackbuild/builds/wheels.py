@@ -9,9 +9,11 @@ import tempfile
 import threading
 import warnings
 import zipfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
 
-from stackbuild.errors import WorkError
+from stackbuild.errors import WorkError, check_room
 from stackbuild.sources.network import Network, PassingError
 from stackbuild.stack.manifest import Body
 from stackbuild.store.intake import Intake
@@ -70,7 +72,7 @@ class Requirements:
         self._store = store
         self._interpreter = interpreter
         self._network = network
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def _place(self, pin: str) -> Path:
         name, _, version = pin.partition("==")
@@ -97,6 +99,7 @@ class Requirements:
         if done.returncode:
             files.remove(partial)
             said = done.stderr.decode(errors="replace").strip()
+            check_room(said, self._folder)
             kind = PassingError if re.search(r"Retrying|timed out|Connection", said) else WorkError
             hint = "Check the pin under `python` in the manifest, and pip's settings."
             raise kind("download", f"pip cannot fetch {pin}: {said.splitlines()[-1]}", hint=hint)
@@ -115,6 +118,16 @@ class Requirements:
                     raise WorkError("host", "has no pip", place=self._interpreter.path, hint=hint)
         return str(root / "bin/python")
 
+    def _sound_wheel(self, pin: str) -> Path:
+        """The downloaded wheel, fetched again if it is damaged."""
+        for wheel in self._place(pin).glob("*.whl"):
+            with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(wheel) as zipped:
+                if zipped.testzip() is None:
+                    return wheel
+        files.discard(self._place(pin))
+        self.fetch(pin)
+        return next(self._place(pin).glob("*.whl"))
+
     def output(self, pin: str) -> Output:
         document = {"requirement": self._place(pin).name, "python": self._interpreter.abi}
         key = records.digest(document)
@@ -131,7 +144,7 @@ class Requirements:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(source, target)
             else:
-                unpack(next(self._place(pin).glob("*.whl")), root, self._interpreter)
+                unpack(self._sound_wheel(pin), root, self._interpreter)
             output = Output(Intake(self._store.blobs, root).entries())
             self._store.add(key, Result(self._store.add_output(output), document))
             files.remove(root)

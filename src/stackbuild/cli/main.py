@@ -5,6 +5,8 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from stackbuild import __version__
@@ -41,37 +43,69 @@ class _Interrupted(BaseException):
     """Ctrl-C or SIGTERM. Typer would turn a KeyboardInterrupt into an exit of its own."""
 
 
+def _on_signals(handler: Callable[..., object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM):
+        # Under nohup, a hang-up has to stay ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def _ignore(*_: object) -> None:
+    """Children would inherit SIG_IGN."""
+
+
 def _interrupt(*_: object) -> NoReturn:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
+    _on_signals(_ignore)
     raise _Interrupted
+
+
+def _unraisable(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops what is raised inside a finalizer, so an interruption there is repeated."""
+    if dropped.exc_type is _Interrupted:
+        _on_signals(_interrupt)
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+    else:
+        sys.__unraisablehook__(dropped)
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Also when the clean-up after the interruption failed in turn."""
+    while error and not isinstance(error, _Interrupted):
+        error = error.__context__
+    return error is not None
+
+
+def _fail(run: Invocation, error: BabsError, *lines: str) -> None:
+    run.document["error"] = {
+        part: getattr(error, part) for part in ("code", "cause", "place", "hint")
+    }
+    # The output may go to the disk that is full.
+    with suppress(OSError):
+        print(*filter(None, lines), sep="\n", file=sys.stderr)
 
 
 def _run(run: Invocation) -> int:
     try:
-        with as_work_error():
-            _dispatch(sys.argv[1:], run)
+        try:
+            _on_signals(_interrupt)
+            with as_work_error():
+                _dispatch(sys.argv[1:], run)
+        finally:
+            _on_signals(_ignore)
     except SystemExit as ended:
         return int(ended.code or 0)
-    except BabsError as error:
-        print(f"error: {error}", *filter(None, [error.hint]), sep="\n", file=sys.stderr)
-        parts = ("code", "cause", "place", "hint")
-        run.document["error"] = {part: getattr(error, part) for part in parts}
-        return error.exit_code
-    except BrokenPipeError:
-        # The reader has left, as `head` does, so there is nobody to tell.
-        process.end_children()
-        return 1
-    except _Interrupted:
-        process.end_children()
-        print("Interrupted. Run the command again to resume.", file=sys.stderr)
-        run.document["error"] = {
-            "code": "interrupted",
-            "cause": "interrupted",
-            "place": "",
-            "hint": "",
-        }
-        return 130
+    except BaseException as error:
+        if _was_interrupted(error):
+            process.end_children(orderly=False)
+            stopped = BabsError("interrupted", "interrupted")
+            _fail(run, stopped, "Interrupted. Run the command again to resume.")
+            return 130
+        if isinstance(error, BabsError):
+            _fail(run, error, f"error: {error}", error.hint)
+            return error.exit_code
+        if isinstance(error, BrokenPipeError):
+            return 1  # The reader has left, as `head` does, so there is nobody to tell.
+        raise
     return 0
 
 
@@ -80,19 +114,19 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # Under nohup, a hang-up has to stay ignored.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    sys.unraisablehook = _unraisable
     # A run makes many records and hardly any cycles; collecting as often as usual only costs time.
     gc.set_threshold(100_000)
     run = Invocation()
     code = _run(run)
+    process.end_children(orderly=True)
     try:
-        run.finish()
-        sys.stdout.flush()
-        sys.stderr.flush()
-    except BrokenPipeError:
-        pass
+        with suppress(BrokenPipeError), as_work_error("standard output"):
+            run.finish()
+            sys.stdout.flush()
+            sys.stderr.flush()
+    except BabsError as error:
+        _fail(run, error, f"error: {error}")
+        code = code or error.exit_code
     # Python's own exit would wait for threads that are in the middle of a download.
     os._exit(code)

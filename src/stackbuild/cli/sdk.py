@@ -65,14 +65,13 @@ def test(context: typer.Context, targets: Targets = None) -> None:
     run = invocation(context)
     project = run.project()
     trials = []
-    with project.workspace.lock():
-        for trial in proof.smoke_tests(project, targets or []):
-            trials.append(trial)
-            details = [trial.reason, f"see {trial.log}" if trial.status == "failed" else ""]
-            why = f" ({'; '.join(filter(None, details))})" if trial.reason else ""
-            lines = [f"{trial.package}: {trial.name}: {trial.status}{why}"]
-            lines += [*trial.excerpt.splitlines(), *trial.hint.splitlines()]
-            run.show({}, "\n    ".join(lines))
+    for trial in proof.smoke_tests(project, targets or []):
+        trials.append(trial)
+        details = [trial.reason, f"see {trial.log}" if trial.status == "failed" else ""]
+        why = f" ({'; '.join(filter(None, details))})" if trial.reason else ""
+        lines = [f"{trial.package}: {trial.name}: {trial.status}{why}"]
+        lines += [*trial.excerpt.splitlines(), *trial.hint.splitlines()]
+        run.show({}, "\n    ".join(lines))
     counts = Counter(trial.status for trial in trials)
     summary = ", ".join(f"{counts[status]} {status}" for status in ("passed", "failed", "not run"))
     run.show({"tests": trials}, f"Smoke tests: {summary}")

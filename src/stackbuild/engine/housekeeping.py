@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from stackbuild.engine.project import Project
-from stackbuild.errors import InputError
-from stackbuild.sdk.generations import Generations
+from stackbuild.errors import InputError, WorkError
+from stackbuild.sdk.generations import Generation, Generations
 from stackbuild.system import files
+from stackbuild.units import some
 
 
 class Collected(Struct, frozen=True):
@@ -27,11 +28,31 @@ def roll_back(project: Project, number: int | None) -> int:
             else f"there is no generation {number}"
         )
         raise InputError("no-generation", cause, hint="`babs generations` lists them.")
-    generations.switch(known[number])
-    return number
+    generations.check_prefix()
+    generations.switch(usable := _usable(project, known[number]))
+    return usable.number
+
+
+def _usable(project: Project, generation: Generation) -> Generation:
+    """`generation`, or a new one with its contents if it was moved or damaged."""
+    generations, store, contents = project.generations, project.store, generation.contents
+    outputs = {name: store.output(one.output) for name, one in contents.packages.items()}
+    # Of what `babs install` put there, the store knows nothing.
+    known = {name: output for name, output in outputs.items() if output}
+    if generations.can_be_entered(generation) and all(
+        generations.holds(generation, name) for name in known
+    ):
+        return generation
+    if lost := [name for name, one in contents.packages.items() if not store.is_whole(one.output)]:
+        cause = f"generation {generation.number} is moved or damaged, and the store lacks "
+        hint = "Choose another one, or build that state again."
+        raise WorkError("damaged", cause + some(lost), hint=hint)
+    return generations.assemble(contents, known)
 
 
 def collect(project: Project, keep: int) -> Collected:
+    if project.workspace.original(project.generations.prefix):
+        project.generations.check_prefix()
     # What a failed run built is in no generation yet, and may have taken hours.
     waiting = project.store.added_since(
         max((one.created for one in project.generations.all()), default=0)

@@ -1,7 +1,5 @@
 """Turns the results of a run into the next generation of the SDK."""
 
-import os
-
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
 from stackbuild.plan.planner import reach
@@ -27,8 +25,8 @@ def install(project: Project, ledger: Ledger, *, whole_release: bool) -> None:
         found = {name: project.store.output(one.output) for name, one in contents.packages.items()}
         generation = generations.assemble(contents, {n: one for n, one in found.items() if one})
     current = generations.current()
+    project.workspace.note_prefix(generations.prefix)
     if not current or current.number != generation.number:
-        project.workspace.note_prefix(generations.prefix)
         generations.switch(generation)
         script = generations.prefix / "bin/env_rocm.sh"
         project.events.say(f"Generation {generation.number} is ready. To use it: source {script}")
@@ -44,11 +42,10 @@ def _serves(project: Project, ledger: Ledger, latest: Generation, contents: Cont
     """Whether `latest` holds exactly the files of `contents`."""
     generations = project.generations
     checked = {name for name, one in ledger.outcomes.items() if one.status == "up-to-date"}
-    root = generations.path(latest.number)
     return (
         latest.contents.on_disk() == contents.on_disk()
         and all(generations.holds(latest, name) for name in contents.packages.keys() - checked)
-        and all((root / "bin" / name).exists() for name in ("env_rocm.sh", "python"))
+        and generations.can_be_entered(latest)
     )
 
 
@@ -103,9 +100,8 @@ def _publish_wheels(project: Project, result: Result) -> None:
     blobs, folder = project.store.blobs, project.workspace.wheels
     for name, blob in result.wheels.items():
         if not blobs.is_sound(blob, str(folder / name)):
-            folder.mkdir(parents=True, exist_ok=True)
-            blobs.install(blob, str(temporary := files.sibling(folder / name)))
-            os.replace(temporary, folder / name)
+            with files.replacing(folder / name) as temporary:
+                blobs.install(blob, str(temporary))
 
 
 def _report_useless_code(project: Project, ledger: Ledger, name: str, result: Result) -> None:

@@ -18,10 +18,10 @@ from stackbuild.sources.trees import Trees
 from stackbuild.stack.document import Data
 from stackbuild.stack.stack import Stack, shipped
 from stackbuild.store.store import Store
-from stackbuild.system import machine, toolchain
+from stackbuild.system import machine, records, toolchain
 from stackbuild.units import parse_size, some
 from stackbuild.workspace.layout import Workspace
-from stackbuild.workspace.settings import Configuration
+from stackbuild.workspace.settings import Configuration, Saved
 
 if TYPE_CHECKING:
     from stackbuild.builds.builder import Builder
@@ -36,7 +36,19 @@ class Project:
         self.configuration = Configuration(self.workspace, flags)
         self.settings = self.configuration.settings
         self.store = Store(self.workspace.store)
-        self.network = Network(events, offline=self.settings.offline, retries=self.settings.retries)
+        self._names_prefix = bool(flags.get("prefix"))
+        if self.workspace.saved.exists() and not records.load(self.workspace.saved, Saved):
+            events.warn(f"{self.workspace.saved} is damaged; `babs -c` saves your choices again")
+
+    @cached_property
+    def network(self) -> Network:
+        settings = self.settings
+        return Network(
+            self.events,
+            offline=settings.offline,
+            retries=settings.retries,
+            stall_seconds=settings.stall_seconds,
+        )
 
     @cached_property
     def stack(self) -> Stack:
@@ -75,7 +87,10 @@ class Project:
 
     @cached_property
     def generations(self) -> Generations:
-        return Generations(Path(self.settings.prefix or self.workspace.root / "sdk"), self.store)
+        prefix = Path(self.settings.prefix or self.workspace.root / "sdk")
+        if self._names_prefix:
+            return Generations(prefix, self.store)
+        return Generations(prefix, self.store, self.workspace.original)
 
     @cached_property
     def trees(self) -> Trees:

@@ -1,14 +1,16 @@
 """Proves an installed SDK: by the GPU code in its files, and by its smoke tests."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from stackbuild.audit.coverage import covers
+from stackbuild.builds.tools import Tools
 from stackbuild.engine.project import Project
-from stackbuild.errors import InputError
+from stackbuild.errors import InputError, WorkError
 from stackbuild.sdk.generations import Generation
 from stackbuild.sdk.smoke import SmokeTests, Trial
-from stackbuild.system import machine
+from stackbuild.system import leftovers, locks, machine
 from stackbuild.system.process import Supervisor
 
 
@@ -38,15 +40,7 @@ def smoke_tests(project: Project, targets: Sequence[str]) -> Iterator[Trial]:
             raise InputError(
                 "not-installed", f"{name} is not installed", hint=f"Run `babs -b {name}`."
             )
-    tests = SmokeTests(
-        sdk=project.generations.path(generation.number),
-        stack=project.stack.root,
-        tools=project.builder.tools.folder,
-        scratch=project.workspace.scratch,
-        has_gpu=bool(machine.gpu_versions(Path(project.settings.kfd))),
-    )
-    supervisor = Supervisor()
-    try:
+    with _prepared(project, generation) as (tests, supervisor):
         for name in names:
             result = project.store.result(installed[name].key)
             gpus = tuple(result.document.get("gpus", ())) if result else ()
@@ -54,5 +48,22 @@ def smoke_tests(project: Project, targets: Sequence[str]) -> Iterator[Trial]:
             for number, test in enumerate(package.body.tests, 1):
                 log = project.workspace.log(name).with_name(f"test-{number}.log")
                 yield tests.run(name, test, log, supervisor)
-    finally:
-        supervisor.stop()
+
+
+@contextmanager
+def _prepared(project: Project, generation: Generation) -> Iterator[tuple[SmokeTests, Supervisor]]:
+    """Tests share no folder with builds, so they need no lock."""
+    sdk = project.generations.path(generation.number)
+    if not project.generations.can_be_entered(generation):
+        cause, hint = "was moved, copied or damaged", "`babs -b` repairs it."
+        raise WorkError("damaged", cause, place=project.generations.prefix, hint=hint)
+    project.workspace.state.mkdir(parents=True, exist_ok=True)
+    # Held open, the generation is spared by `gc` between two tests as well.
+    with locks.opened(sdk), leftovers.private_folder("test-", project.workspace.state) as folder:
+        tools = Tools(folder / "tools", project.compilers, ccache=project.settings.ccache)
+        has_gpu = bool(machine.gpu_versions(Path(project.settings.kfd)))
+        supervisor = Supervisor()
+        try:
+            yield SmokeTests(sdk, project.stack.root, tools.folder, folder, has_gpu), supervisor
+        finally:
+            supervisor.stop()

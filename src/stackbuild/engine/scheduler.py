@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from graphlib import TopologicalSorter
 
@@ -68,7 +69,9 @@ class Scheduler:
             self._supervisor.stop()
             self._sourcing.close(wait=finished)
             self._broker.close()
-            self._costs.save()
+            # A full disk must not hide how the run itself ended.
+            with suppress(OSError):
+                self._costs.save()
 
     def _start_sources(self, names: list[str]) -> None:
         names.sort(

@@ -37,8 +37,7 @@ class Sourcing:
         }
         if inputs:
             for source in package.head.downloads.values():
-                if not downloads.kept(source):
-                    tasks[source] = partial(downloads.get, source)
+                tasks[source] = partial(downloads.get, source)
             for pin in (*build_needs(package.body), *package.body.python.run):
                 if not project.requirements.is_kept(pin):
                     tasks[pin] = partial(project.requirements.fetch, pin)
@@ -50,7 +49,7 @@ class Sourcing:
     def _run(self, name: str, task: Callable[[], object]) -> object:
         self._project.events.emit(Phase(name, self._phase))
         try:
-            with as_work_error():
+            with as_work_error(self._project.workspace.root):
                 return task()
         finally:
             self._project.events.emit(Phase(name, ""))

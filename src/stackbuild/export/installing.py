@@ -1,6 +1,5 @@
 """Makes an export the next generation at a prefix, with no stack and no workspace."""
 
-import fcntl
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -20,7 +19,7 @@ from stackbuild.sdk.generations import Generation, Generations
 from stackbuild.store import hostfolder
 from stackbuild.store.output import Entry, Output, combine
 from stackbuild.store.store import Store
-from stackbuild.system import files
+from stackbuild.system import files, locks
 from stackbuild.system.toolchain import Interpreter
 from stackbuild.units import some
 
@@ -103,13 +102,10 @@ class Installer:
         """Keep a second install out, and leave no unpacked files behind."""
         folder = self._generations.folder
         folder.mkdir(parents=True, exist_ok=True)
-        holder = os.open(folder, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+        with locks.opened(folder) as holder:
+            if not locks.take(holder):
                 cause, prefix = "another install is writing here", self._generations.prefix
-                raise InputError("busy", cause, place=prefix, hint="Wait for it.") from None
+                raise InputError("busy", cause, place=prefix, hint="Wait for it.")
             try:
                 files.fresh_folder(self._incoming)
                 yield
@@ -117,8 +113,6 @@ class Installer:
                 files.remove(self._incoming)
                 with suppress(OSError):
                     folder.rmdir()
-        finally:
-            os.close(holder)
 
 
 @contextmanager

@@ -8,17 +8,16 @@ be taken back.
 import array
 import fcntl
 import os
-import shutil
-import tempfile
 import termios
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from stackbuild.jobs.budget import Budget, Demand, Share
+from stackbuild.system import leftovers
 
 TICK_SECONDS = 0.025
 # Ninja looks for tokens only when it starts and when a job ends, so it is offered them first while
@@ -101,8 +100,9 @@ class Broker:
         self._leases: list[Lease] = []
         self._numbers = count()
         self._turn = 0
+        self._cleanup = ExitStack()
         # Not in the workspace: MAKEFLAGS cannot hold a path with spaces.
-        self._folder = Path(tempfile.mkdtemp(prefix="babs-jobs-"))
+        self._folder = self._cleanup.enter_context(leftovers.private_folder("babs-jobs-"))
 
     def admit(self, waiting: Sequence[Demand]) -> list[Lease]:
         """Start the waiting builds that fit once idle tokens are taken back, and lend the rest."""
@@ -161,4 +161,4 @@ class Broker:
             lease.close()
 
     def close(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._cleanup.close()

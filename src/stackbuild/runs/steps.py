@@ -115,7 +115,7 @@ class Steps(OperationSequence):
 
     def _clean(self) -> bool:
         for package in self._named():
-            files.remove(self._project.workspace.builds / package.name)
+            files.discard(self._project.workspace.builds / package.name)
         return self._ended("cleaned", (one.name for one in self._named()))
 
     def _rebuild(self) -> bool:

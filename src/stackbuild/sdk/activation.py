@@ -1,5 +1,7 @@
 """The scripts through which people use a generation: `env_rocm.sh`, and the Python launchers."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 from stackbuild.stack.gpus import kfd_version, version_of
 from stackbuild.store import exports
 from stackbuild.store.output import Output
-from stackbuild.system import files, process
+from stackbuild.system import files, leftovers, process
 from stackbuild.system.toolchain import Interpreter
 
 _PREAMBLE = """\
@@ -42,6 +44,11 @@ _CLEAN_UP = """\
 unset -f _babs_prepend
 unset _babs_old _babs_rest _babs_list _babs_item _babs_node
 """
+# The second form is for paths that are long or have spaces.
+_PIP_SCRIPT = re.compile(
+    rb"""#!(?:/bin/sh\n'''exec' )?["']?(/.*-generations/python[\d.]+)/bin/python[\d.]*["']?"""
+    rb"""(?: "\$0" "\$@"\n' ''')?\n"""
+)
 _FIND_PIP = (
     "import ensurepip, glob, os, sysconfig;"
     "folders = [sysconfig.get_config_var('WHEEL_PKG_DIR'), ensurepip.__path__[0] + '/_bundled'];"
@@ -102,3 +109,18 @@ def write_overlay(overlay: Path, prefix: Path, interpreter: Interpreter) -> None
         # Pip runs from the wheel that Python ships, which saves seconds of installing it.
         files.write(note, process.capture([interpreter.path, "-ISc", _FIND_PIP]).stdout.strip())
     interpreter.make_environment(overlay, [*lines, note.read_text()])
+    for folder in (overlay, overlay / "bin", overlay / interpreter.site_packages):
+        leftovers.sweep(folder)
+    for program in (overlay / "bin").iterdir():
+        if program.is_file() and not program.is_symlink():
+            _repoint(program, overlay)
+
+
+def _repoint(program: Path, overlay: Path) -> None:
+    """Pip's scripts name their Python by its full path, which a move or a copy leaves behind."""
+    with program.open("rb") as stream:
+        found = _PIP_SCRIPT.match(start := stream.read(8192))
+        if found and found[1] != os.fsencode(overlay):
+            first = f"#!/bin/sh\n'''exec' \"{overlay}/bin/python\" \"$0\" \"$@\"\n' '''\n"
+            rest = start[found.end() :] + stream.read()
+            files.write(program, os.fsencode(first) + rest, executable=True)

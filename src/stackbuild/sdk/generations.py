@@ -2,16 +2,16 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from stackbuild.errors import InputError
 from stackbuild.sdk import activation
-from stackbuild.store.output import PREFIX, Output, combine
+from stackbuild.store.output import PREFIX, Entry, Output, combine
 from stackbuild.store.store import Store
-from stackbuild.system import files, machine, records
+from stackbuild.system import files, leftovers, machine, records
 from stackbuild.system.toolchain import Interpreter
 
 _RECORD = ".babs-generation.json"
@@ -65,10 +65,15 @@ class Generation(records.Record, frozen=True):
 
 
 class Generations:
-    def __init__(self, prefix: Path, store: Store) -> None:
+    """`original` gives the workspace that a prefix belongs to, if that is not this one."""
+
+    def __init__(
+        self, prefix: Path, store: Store, original: Callable[[Path], Path | None] = lambda _: None
+    ) -> None:
         self.prefix = prefix.parent.resolve() / prefix.name
         self.folder = self.prefix.with_name(f".{prefix.name}-generations")
         self._store = store
+        self._original = original
 
     def path(self, number: int) -> Path:
         return self.folder / str(number)
@@ -82,10 +87,13 @@ class Generations:
     def all(self) -> list[Generation]:
         return [found for number in self._numbers() if (found := self._load(number))]
 
-    def current(self) -> Generation | None:
+    def _linked(self) -> int | None:
         target = Path(os.readlink(self.prefix)) if self.prefix.is_symlink() else Path()
         ours = target.parent.name == self.folder.name and target.name.isdigit()
-        return self._load(int(target.name)) if ours else None
+        return int(target.name) if ours else None
+
+    def current(self) -> Generation | None:
+        return None if (number := self._linked()) is None else self._load(number)
 
     def latest(self) -> Generation | None:
         """The current generation or, when the link was deleted, the newest."""
@@ -94,6 +102,10 @@ class Generations:
     def check_prefix(self) -> None:
         """Refuse a prefix that cannot become our link."""
         prefix = self.prefix
+        if original := self._original(prefix):
+            cause = f"belongs to {original}, of which this workspace is a copy"
+            hint = "Choose another with `babs -c --prefix DIR`, or take it over with -b --prefix."
+            raise InputError("prefix", cause, place=prefix, hint=hint)
         ours = prefix.is_symlink() and Path(os.readlink(prefix)).parent.name == self.folder.name
         empty = not prefix.is_symlink() and prefix.is_dir() and not any(prefix.iterdir())
         if os.path.lexists(prefix) and not (ours or empty):
@@ -120,9 +132,21 @@ class Generations:
     def assemble(self, contents: Contents, outputs: Mapping[str, Output]) -> Generation:
         """Make a new generation at its final path. Its record comes last, and marks it as whole."""
         entries = combine(outputs)
-        number = max(self._numbers(), default=0) + 1
+        self._delete([n for n in self._numbers() if not (self.path(n) / _RECORD).exists()])
+        # The link may name a generation that was deleted, and must not come to name half of one.
+        number = max([*self._numbers(), self._linked() or 0]) + 1
         root = self.path(number)
         root.mkdir(parents=True)
+        try:
+            self._fill(root, entries)
+            overlay = self.write_overlay(contents.python)
+            activation.write_scripts(root, overlay, outputs.values(), contents.runs_as)
+            return self.describe(Generation(number, str(root), time.time(), contents), contents)
+        except OSError:
+            files.remove(root)
+            raise
+
+    def _fill(self, root: Path, entries: Mapping[str, Entry]) -> None:
         for folder in {"bin", *map(os.path.dirname, entries)}:
             os.makedirs(root / folder, exist_ok=True)
         for path, entry in entries.items():
@@ -134,10 +158,20 @@ class Generations:
             else:
                 prefix = (PREFIX, str(root)) if entry.kind == "template" else None
                 self._store.blobs.install(entry.content, target, prefix)
-        overlay = self.folder / f"python{contents.python.version}"
-        activation.write_overlay(overlay, self.prefix, contents.python)
-        activation.write_scripts(root, overlay, outputs.values(), contents.runs_as)
-        return self.describe(Generation(number, str(root), time.time(), contents), contents)
+
+    def _overlay(self, python: Interpreter) -> Path:
+        return self.folder / f"python{python.version}"
+
+    def write_overlay(self, python: Interpreter) -> Path:
+        activation.write_overlay(overlay := self._overlay(python), self.prefix, python)
+        return overlay
+
+    def can_be_entered(self, generation: Generation) -> bool:
+        """Whether it was made for this place, and has its scripts and its Python."""
+        root, python = self.path(generation.number), generation.contents.python
+        needed = [root / "bin/env_rocm.sh", root / "bin/python"]
+        needed += [self._overlay(python) / name for name in ("bin/python", "pyvenv.cfg")]
+        return generation.root == str(root) and all(map(Path.exists, needed))
 
     def describe(self, generation: Generation, contents: Contents) -> Generation:
         """Record `contents` for a generation that holds just those files."""
@@ -149,6 +183,7 @@ class Generations:
         self.check_prefix()
         if self.prefix.is_dir() and not self.prefix.is_symlink():
             self.prefix.rmdir()
+        leftovers.sweep(self.prefix.parent, start=f".{self.prefix.name}.")
         files.symlink(self.prefix, f"{self.folder.name}/{generation.number}")
 
     def collect(self, keep: int) -> tuple[list[int], list[int]]:
@@ -156,11 +191,14 @@ class Generations:
         current = self.latest()
         others = [one.number for one in self.all() if one != current]
         kept = {*others[max(len(others) - keep, 0) :], current.number if current else 0}
-        in_use = machine.paths_in_use()
+        return self._delete([number for number in self._numbers() if number not in kept])
+
+    def _delete(self, numbers: list[int]) -> tuple[list[int], list[int]]:
+        """Spares the generation that the link names, even if its record is damaged."""
+        numbers = [number for number in numbers if number != self._linked()]
+        in_use = machine.paths_in_use() if numbers else b""
         deleted, busy = [], []
-        for number in self._numbers():
-            if number in kept:
-                continue
+        for number in numbers:
             root = os.fsencode(self.path(number))
             if any(root + end in in_use for end in (b"/", b"\0", b":")):
                 busy.append(number)

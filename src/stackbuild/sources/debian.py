@@ -7,7 +7,7 @@ import subprocess
 import threading
 from pathlib import Path
 
-from stackbuild.errors import WorkError
+from stackbuild.errors import WorkError, check_room
 from stackbuild.sources.network import PassingError
 from stackbuild.stack.manifest import Debian
 from stackbuild.system import files, process
@@ -23,9 +23,10 @@ def _said(done: subprocess.CompletedProcess[bytes]) -> str:
 
 
 class Apt:
-    def __init__(self, folder: Path, mirror: str) -> None:
+    def __init__(self, folder: Path, mirror: str, stall_seconds: int) -> None:
         self._folder = folder
         self._mirror = mirror
+        self._stall_seconds = stall_seconds
         self._lock = threading.Lock()
         self._updated = False
 
@@ -44,7 +45,9 @@ class Apt:
 
     def _run(self, *args: str, cwd: Path) -> subprocess.CompletedProcess[bytes]:
         argv = ["apt-get", "-q", "-c", str(self._folder / "apt.conf"), *args]
-        return process.capture(argv, cwd=cwd, env={**os.environ, "LC_ALL": "C"})
+        done = process.capture(argv, cwd=cwd, env={**os.environ, "LC_ALL": "C"})
+        check_room(done.stderr.decode(errors="replace"), cwd)
+        return done
 
     def _update(self) -> None:
         if not shutil.which("apt-get"):
@@ -70,6 +73,8 @@ class Apt:
             "Dir::Cache::pkgcache": "pkgcache.bin",
             "Acquire::Languages": "none",
             "Acquire::GzipIndexes": "false",
+            "Acquire::http::Timeout": self._stall_seconds,
+            "Acquire::https::Timeout": self._stall_seconds,
             "APT::Sandbox::User": "root",
         }
         # The host's hooks and extra indexes act on the host's own folders.

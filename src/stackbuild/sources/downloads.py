@@ -1,29 +1,27 @@
-"""Files that are pinned by checksum. They are verified once, and kept."""
+"""Files that are pinned by checksum. They are kept, and verified in each run that uses them."""
 
-import functools
 import re
 import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from stackbuild import __version__
-from stackbuild.errors import WorkError
+from stackbuild.errors import WorkError, check_room
 from stackbuild.sources.debian import Apt
 from stackbuild.sources.network import Network, PassingError, is_remote
 from stackbuild.stack.manifest import Source
 from stackbuild.system import files
-
-_STALL_SECONDS = 60
 
 
 def _file_name(location: str) -> str:
     return re.sub(r"^\.+|[^\w.+~-]", "_", Path(urlsplit(location).path).name) or "download"
 
 
-def _transfer(url: str, folder: Path) -> Path:
+def _transfer(url: str, stall_seconds: int, folder: Path) -> Path:
     """Download into `folder`, continuing where an earlier try ended."""
     from http.client import HTTPException
     from urllib.error import HTTPError
@@ -35,9 +33,11 @@ def _transfer(url: str, folder: Path) -> Path:
     if have:
         headers["Range"] = f"bytes={have}-"
     try:
-        with urlopen(Request(url, headers=headers), timeout=_STALL_SECONDS) as response:
+        with urlopen(Request(url, headers=headers), timeout=stall_seconds) as response:
             with target.open("ab" if response.status == 206 else "wb") as stream:
-                shutil.copyfileobj(response, stream)
+                # `read` would drop what it had gathered when the connection stalls.
+                while chunk := response.read1(1 << 20):
+                    stream.write(chunk)
             if getattr(response, "length", None):
                 raise HTTPException("the connection closed early")
     except HTTPError as error:
@@ -49,6 +49,7 @@ def _transfer(url: str, folder: Path) -> Path:
         code = "not-served" if error.code in (404, 410) else "download"
         raise WorkError(code, cause, place=url, hint=hint) from error
     except (OSError, HTTPException, ValueError) as error:
+        check_room(str(error), target)
         cause = f"the download failed: {getattr(error, 'reason', error)}"
         raise PassingError("download", cause, place=url, hint="Check the network.") from error
     return target
@@ -66,7 +67,8 @@ class Downloads:
     def __init__(self, folder: Path, network: Network, debian_mirror: str) -> None:
         self._folder = folder
         self._network = network
-        self._apt = Apt(folder / "apt", debian_mirror)
+        self._apt = Apt(folder / "apt", debian_mirror, network.stall_seconds)
+        self._verified: set[str] = set()
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def kept(self, source: Source) -> Path | None:
@@ -76,7 +78,10 @@ class Downloads:
         """The file, from the first of its locations that has the right bytes."""
         with self._locks[source.sha256]:
             if kept := self.kept(source):
-                return kept
+                if source.sha256 in self._verified or files.sha256(kept) == source.sha256:
+                    self._verified.add(source.sha256)
+                    return kept
+                files.remove(kept.parent)
             errors = []
             for location, action in self._locations(source):
                 try:
@@ -88,8 +93,9 @@ class Downloads:
             raise WorkError(first.code, cause, place=first.place, hint=first.hint)
 
     def _locations(self, source: Source) -> list[tuple[str, Callable[[Path], Path]]]:
+        stall = self._network.stall_seconds
         locations: list[tuple[str, Callable[[Path], Path]]] = [
-            (url, functools.partial(_copy if url.startswith("/") else _transfer, url))
+            (url, partial(_copy, url) if url.startswith("/") else partial(_transfer, url, stall))
             for url in source.urls
         ]
         if debian := source.debian:
@@ -100,11 +106,14 @@ class Downloads:
         return locations
 
     def _fetch(self, sha256: str, location: str, action: Callable[[Path], Path]) -> Path:
-        partial = self._folder / "partial" / sha256
-        partial.mkdir(parents=True, exist_ok=True)
-        path = self._network.attempt(location, lambda: action(partial), remote=is_remote(location))
+        folder = self._folder / "partial" / sha256
+        folder.mkdir(parents=True, exist_ok=True)
+        resumed = any(folder.iterdir())
+        path = self._network.attempt(location, lambda: action(folder), remote=is_remote(location))
         if (found := files.sha256(path)) != sha256:
-            files.remove(partial)
+            files.remove(folder)
+            if resumed:  # The fault may lie in the part that an earlier run left.
+                return self._fetch(sha256, location, action)
             raise WorkError(
                 "checksum",
                 f"has SHA-256 {found}, but the manifest pins {sha256}",
@@ -114,5 +123,6 @@ class Downloads:
         target = self._folder / "files" / sha256 / path.name
         target.parent.mkdir(parents=True, exist_ok=True)
         path.replace(target)
-        files.remove(partial)
+        files.remove(folder)
+        self._verified.add(sha256)
         return target

@@ -19,8 +19,9 @@ def is_remote(location: str) -> bool:
 
 
 class Network:
-    def __init__(self, events: Events, *, offline: bool, retries: int) -> None:
+    def __init__(self, events: Events, *, offline: bool, retries: int, stall_seconds: int) -> None:
         self.offline = offline
+        self.stall_seconds = stall_seconds
         self._events = events
         self._retries = retries
 

@@ -2,18 +2,21 @@
 
 import os
 import stat
+import threading
+from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
-from stackbuild.errors import WorkError
+from stackbuild.errors import WorkError, check_room
 from stackbuild.events import Events
+from stackbuild.sources.damage import damaged_files
 from stackbuild.sources.downloads import Downloads
 from stackbuild.sources.lockfile import LockFile
 from stackbuild.sources.network import Network, is_remote
 from stackbuild.sources.remotes import Part, Remotes, is_commit
 from stackbuild.stack.manifest import Source
 from stackbuild.system import files, records
-from stackbuild.system.git import Repository
+from stackbuild.system.git import GitError, Repository
 
 Refresh = Literal["nothing", "branches", "all"]
 
@@ -53,6 +56,7 @@ class Origins:
         self._remotes = Remotes(folder, network)
         self._folders: dict[str, str] = {}
         self._learnt: dict[Source, str] = {}
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def repository(self, part: Part) -> Repository:
         return Repository(self._folder / part.cache, bare=True)
@@ -102,7 +106,7 @@ class Origins:
         try:
             fetched = self._clone(pin, fixed) if pin.git else self._unpack(pin, fixed or "")
         except WorkError as error:
-            if not kept or refresh == "all":
+            if not kept or refresh == "all" or error.code in ("system", "interrupted"):
                 raise
             self._events.warn(f"{error}; using the commit that was fetched before")
             return kept
@@ -127,5 +131,27 @@ class Origins:
 
         origin = Path(pin.path) if pin.path else self.downloads.get(pin)
         cache = f"git/{records.digest((pin.path, identity))[:20]}"
-        commit = archives.commit(Repository(self._folder / cache, bare=True), origin)
+        repository = Repository(self._folder / cache, bare=True)
+        with self._locks[cache]:
+            if damaged_files(repository):
+                files.discard(repository.path)
+            repository.clear_transfers()
+            # Git would read the commit that this names, which may be what was lost.
+            files.remove(repository.git_dir / "refs/heads/main")
+            try:
+                commit = archives.commit(repository, origin)
+            except GitError as error:
+                check_room(error.cause, repository.path)
+                raise
         return Fetched(identity, (Part("", "", cache, commit),))
+
+    def is_damaged(self, part: Part) -> bool:
+        repository = self.repository(part)
+        return not repository.has(part.commit) or bool(damaged_files(repository))
+
+    def restore(self, pin: Source, part: Part) -> None:
+        """Fetch `part` again. Of an earlier pin's archive, nothing says where it came from."""
+        if part.url:
+            self._remotes.fetch(part.url, part.commit)
+        elif not pin.git:
+            self._unpack(pin, self._fixed_identity(pin) or "")

@@ -10,7 +10,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from stackbuild.errors import WorkError
+from stackbuild.sources.damage import damaged_files
 from stackbuild.sources.network import Network, PassingError, is_remote
+from stackbuild.stack.manifest import is_git_location, stays_inside
 from stackbuild.system import files, records
 from stackbuild.system.git import SUBMODULE_MODE, GitError, Repository
 
@@ -19,7 +21,7 @@ _NO_SINGLE_COMMIT = re.compile(r"not our ref|unadvertised object|does not suppor
 _NO_SUCH_REF = "couldn't find remote ref"
 _FINAL = re.compile(
     rf"{_NO_SUCH_REF}|not found|not appear to be a git|error: 40[134]|Authentication failed"
-    r"|could not read Username|Permission denied|not allowed|No space left"
+    r"|could not read Username|Permission denied|not allowed"
 )
 
 
@@ -62,6 +64,8 @@ class Remotes:
     def __init__(self, folder: Path, network: Network) -> None:
         self._folder = folder
         self._network = network
+        self._env = {"GIT_HTTP_LOW_SPEED_TIME": str(network.stall_seconds)}
+        self._verified: set[str] = set()
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def fetch(self, url: str, rev: str, path: str = "") -> tuple[Part, bool]:
@@ -69,11 +73,12 @@ class Remotes:
         cache = _cache_name(url)
         repository = Repository(self._folder / cache, bare=True)
         with self._locks[cache]:
-            if is_commit(rev) and repository.exists() and repository.resolve(f"{rev}^{{commit}}"):
+            if cache not in self._verified and damaged_files(repository):
+                files.discard(repository.path)
+            self._verified.add(cache)
+            if is_commit(rev) and repository.has(rev):
                 return Part(path, url, cache, rev), False
             repository.create()
-            # This process holds the workspace, so only a killed git can have left it.
-            files.remove(repository.git_dir / "shallow.lock")
             commit, is_branch = self._network.attempt(
                 f"{rev} of {url}", lambda: self._fetch(repository, url, rev), remote=is_remote(url)
             )
@@ -86,7 +91,7 @@ class Remotes:
 
         def ask() -> bytes:
             try:
-                return repository.raw("ls-remote", "--", url, rev, f"{rev}^{{}}", network=True)
+                return self._ask(repository, "ls-remote", "--", url, rev, f"{rev}^{{}}")
             except GitError as error:
                 raise _failure(error, url, rev) from error
 
@@ -97,11 +102,15 @@ class Remotes:
                 return commit
         return self.fetch(url, rev)[0].commit
 
+    def _ask(self, repository: Repository, *args: str) -> bytes:
+        return repository.raw(*args, env=self._env, network=True)
+
     def _fetch(self, repository: Repository, url: str, rev: str) -> tuple[str, bool]:
+        repository.clear_transfers()
         fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--force")
         try:
             try:
-                repository.raw(*fetch, "--depth=1", "--", url, rev, network=True)
+                self._ask(repository, *fetch, "--depth=1", "--", url, rev)
                 fetched = (repository.git_dir / "FETCH_HEAD").read_bytes()
                 commit, is_branch = fetched[:40].decode(), b"\ttag '" not in fetched
             except GitError as error:
@@ -110,7 +119,7 @@ class Remotes:
                     raise
                 deepen = ["--unshallow"] if (repository.git_dir / "shallow").exists() else []
                 everything = ("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
-                repository.raw(*fetch, *deepen, "--", url, *everything, network=True)
+                self._ask(repository, *fetch, *deepen, "--", url, *everything)
                 commit, is_branch = rev, bool(repository.resolve(f"refs/heads/{rev}"))
         except GitError as error:
             raise _failure(error, url, rev) from error
@@ -124,6 +133,10 @@ class Remotes:
 
         def fetch(entry: tuple[str, str, str]) -> list[Part]:
             path, url, commit = entry
+            if not (is_git_location(url) and stays_inside(path)):
+                cause = f"its submodule {path!r} from {url!r} is not safe to fetch"
+                hint = "Leave it out with `submodules` in the manifest."
+                raise WorkError("submodule", cause, place=parent.url, hint=hint)
             part = self.fetch(url, commit, path)[0]
             return [part, *self.submodules(part, wanted)]
 

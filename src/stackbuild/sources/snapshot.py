@@ -6,9 +6,23 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+from msgspec import Struct
+
 from stackbuild.system.git import DATE, GitError, Repository
 
 SAVED_REFS = "refs/babs/saved"
+
+
+class Move(Struct, frozen=True):
+    """The git trees of a replacement that has begun: the files `found`, and those `written`.
+
+    `kept` is the commit `base` with the edits that have to outlast it.
+    """
+
+    base: str
+    kept: str
+    found: str
+    written: str
 
 
 class Snapshot:
@@ -43,6 +57,41 @@ class Snapshot:
             with suppress(GitError):
                 self.repository.run("add", *options, data=paths, env=self._index)
             self.tree = self.repository.run("write-tree", env=self._index)
+
+    def take_back(self, move: Move) -> None:
+        """Make `tree` what the files would be had the interrupted `move` never begun.
+
+        What was edited since then stays. No file changes.
+        """
+        repository = self.repository
+        for tree in (move.found, move.written):
+            self.include_files_in_the_way(tree)
+        to_kept, to_found, to_written = (
+            repository.changes(self.tree, tree, exact=True)
+            for tree in (move.kept, move.found, move.written)
+        )
+        touched = repository.changes(move.found, move.written, exact=True)
+        lines = [
+            f"{'0 ' + '0' * 40 if entry == 'deleted' else entry}\t{path}\0"
+            for path, entry in to_kept.items()
+            if path not in to_found
+            or path not in to_written
+            or (path in touched and self._is_cut_short(path, touched[path]))
+        ]
+        with repository.temporary_index() as index:
+            repository.run("read-tree", self.tree, env=index)
+            data = os.fsencode("".join(lines))
+            repository.run("update-index", "-z", "--index-info", data=data, env=index)
+            self.tree = repository.run("write-tree", env=index)
+
+    def _is_cut_short(self, path: str, entry: str) -> bool:
+        """Git deletes a file before it writes `entry` there."""
+        file = self.repository.path / path
+        if file.is_symlink() or not file.is_file():
+            return not file.is_symlink()
+        return entry != "deleted" and self.repository.raw(
+            "cat-file", "blob", entry.split()[1]
+        ).startswith(file.read_bytes())
 
     def save(self, base: str | None) -> str | None:
         """Keep all work that `base` lacks under a ref, and say how to get it back."""

@@ -1,8 +1,12 @@
 """The sources of a workspace: brings each tree to its pin and patches, and says what it holds."""
 
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -13,6 +17,9 @@ from stackbuild.sources import series
 from stackbuild.sources.origins import Fetched, Origins
 from stackbuild.sources.worktree import Position, Scan, State, WorkTree, park
 from stackbuild.system import files
+from stackbuild.system.git import GitError
+
+T = TypeVar("T")
 
 
 class SourceIdentity(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +40,8 @@ class Trees:
         self._patches: dict[Tree, list[series.Patch]] = {}
         self._worktrees: dict[Tree, WorkTree] = {}
         self._scans: dict[Tree, Scan] = {}
+        self._damaged: set[Tree] = set()
+        self._repairs = threading.Lock()
 
     def patches(self, tree: Tree) -> list[series.Patch]:
         if tree not in self._patches:
@@ -73,24 +82,34 @@ class Trees:
         if state is None:
             return (real / ".git").exists()
         links = (self._folder / name for name in tree.names if name != real.name)
-        return not self.is_current(tree, state) or not all(_points(link, real) for link in links)
+        linked = all(_points(link, real) for link in links)
+        return tree in self._damaged or not (linked and self.is_current(tree, state))
 
     def is_ready(self, tree: Tree) -> bool:
         return self.state(tree) is not None and not self.needs_sync(tree)
 
     def scan(self, tree: Tree, *, again: bool = False) -> Scan | None:
-        if again or tree not in self._scans:
+        """None for a tree that is missing or damaged. Only `again` repairs, and needs the lock."""
+        if again or not (tree in self._scans or tree in self._damaged):
             if (state := self.state(tree)) is None:
                 return None
-            self._scans[tree] = self.worktree(tree).scan(state)
-        return self._scans[tree]
+            worktree = self.worktree(tree)
+            read = partial(worktree.scan, state)
+            try:
+                self._scans[tree] = self._repairing(tree, read) if again else read()
+            except GitError:
+                if again or not worktree.damaged(state):
+                    raise
+                self._events.warn(f"{worktree.path}: git's data is damaged; `babs -b` repairs it")
+                self._damaged.add(tree)
+        return self._scans.get(tree)
 
     def identity(self, checkout: Checkout, *, again: bool = False) -> SourceIdentity | None:
         """None when it cannot be known before the tree is fetched or brought up to date."""
         tree, source = checkout.tree, checkout.source
         pin, scan = self.origins.identity(tree.pin), self.scan(tree, again=again)
         edits = scan.edits if scan else {}
-        if pin is None or (edits and self.needs_sync(tree)):
+        if pin is None or tree in self._damaged or (edits and self.needs_sync(tree)):
             return None
         effects = (patch.effect(source.covers) for patch in self.patches(tree))
         return SourceIdentity(
@@ -103,22 +122,56 @@ class Trees:
 
     def listing(self, checkout: Checkout) -> dict[str, str]:
         """The files that the package may read, each with a value that changes with it."""
-        scan = self.scan(checkout.tree)
-        listed = self.worktree(checkout.tree).listing(scan) if scan else {}
+        tree = checkout.tree
+        scan = self.scan(tree)
+        listed = self._repairing(tree, partial(self.worktree(tree).listing, scan)) if scan else {}
         covers = checkout.source.covers
         return {k: v for k, v in listed.items() if covers(k)} if checkout.source.subdir else listed
 
     def sync(self, tree: Tree) -> None:
         """Bring the tree to its pin and patches, keeping local edits."""
         state = self.state(tree)
+        if tree in self._damaged:
+            self._repair(tree)
         if state is None or not self.is_current(tree, state):
-            self._check_out(tree, self.patches(tree), carry=True)
+            self._repairing(tree, partial(self._check_out, tree, self.patches(tree), carry=True))
         self._link(tree, carry=True)
 
     def reset(self, tree: Tree, *, patched: bool) -> None:
         """Save local work, and leave exactly the pin, with or without its patches."""
-        self._check_out(tree, self.patches(tree) if patched else [], carry=False)
+        patches = self.patches(tree) if patched else []
+        self._repairing(tree, partial(self._check_out, tree, patches, carry=False))
         self._link(tree, carry=False)
+
+    def _repairing(self, tree: Tree, action: Callable[[], T]) -> T:
+        """Looking for damage reads every pack, so that waits until git has failed."""
+        try:
+            return action()
+        except WorkError as error:
+            if error.code not in ("git", "patch", "edit-conflict") or not self._repair(tree):
+                raise
+        return action()
+
+    def _repair(self, tree: Tree) -> bool:
+        """Fetch again what is damaged in the tree or its downloads. False if nothing is."""
+        origins, worktree = self.origins, self.worktree(tree)
+        with self._repairs:
+            state, kept = self.state(tree), origins.kept(tree.pin)
+            positions = worktree.damaged(state) if state else []
+            parts = {*(kept.parts if kept else ()), *(position.part for position in positions)}
+            lost = list(filter(origins.is_damaged, parts))
+            for part in lost:
+                origins.restore(tree.pin, part)
+            if positions:
+                # This makes the commits of the patches again.
+                with suppress(WorkError):
+                    self._target(tree, origins.fetch(tree.pin), self.patches(tree))
+            for position in positions:
+                worktree.repair(position, origins.repository)
+            self._damaged.discard(tree)
+        if lost or positions:
+            self._events.warn(f"{worktree.path}: damaged files of git were replaced")
+        return bool(lost or positions)
 
     def _target(self, tree: Tree, fetched: Fetched, patches: Sequence[series.Patch]) -> State:
         heads = series.apply(patches, fetched.parts, self.origins.repository)
@@ -138,9 +191,9 @@ class Trees:
             raise WorkError("foreign-source", "was not made by babs", place=path, hint=hint)
         try:
             target = self._target(tree, fetched, patches)
-        except WorkError:
+        except WorkError as error:
             # Whoever repairs the patch needs the source.
-            if not exists:
+            if error.code == "patch" and not exists:
                 worktree.create(self._target(tree, fetched, []), cache)
                 self._link(tree, carry=True)
             raise

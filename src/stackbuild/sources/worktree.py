@@ -2,8 +2,8 @@
 
 import posixpath
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -11,9 +11,13 @@ from msgspec import Struct, structs
 from stackbuild.errors import WorkError
 from stackbuild.events import Events
 from stackbuild.sources import snapshot
+from stackbuild.sources.damage import damaged_files
 from stackbuild.sources.remotes import Part
-from stackbuild.system import files, records, stamps
+from stackbuild.sources.snapshot import Move, Snapshot
+from stackbuild.system import files, locks, records, stamps
 from stackbuild.system.git import SUBMODULE_MODE, GitError, Repository
+
+Cache = Callable[[Part], Repository]
 
 
 class Position(Struct, frozen=True):
@@ -24,13 +28,17 @@ class Position(Struct, frozen=True):
 
 
 class State(records.Record, frozen=True):
-    """What `babs` last checked out. `moving` is set while the files are being replaced."""
+    """What `babs` last checked out. `moving` is set while the files are being replaced.
+
+    `moves` then says how, for each repository, so that the next run can tell edits from the rest.
+    """
 
     identity: str
     submodules: bool | tuple[str, ...]
     series: str
     positions: dict[str, Position]
     moving: bool = False
+    moves: dict[str, Move] = {}
 
 
 class Scan(records.Record, frozen=True):
@@ -42,10 +50,18 @@ class Scan(records.Record, frozen=True):
 
 
 def park(path: Path, sources: Path) -> Path:
-    """Move a repository that is no longer wanted out of the way. It may hold saved work."""
+    """Move what is no longer wanted out of the way. It may hold saved work."""
     target = sources / ".parked" / f"{path.name}-{time.time_ns()}"
     target.parent.mkdir(exist_ok=True)
     return path.rename(target)
+
+
+def _check_out(folder: Path, position: Position, cache: Cache) -> None:
+    repository = Repository(folder)
+    repository.create(position.part.url)
+    repository.borrow(cache(position.part))
+    repository.run("read-tree", "--reset", "-u", position.head)
+    (repository.git_dir / "HEAD").write_text(position.head + "\n")
 
 
 class WorkTree:
@@ -99,65 +115,120 @@ class WorkTree:
             if not entry.startswith(SUBMODULE_MODE)
         }
 
-    def create(self, target: State, cache: Callable[[Part], Repository]) -> None:
-        """Check out `target` beside the tree's place, and move it there in one step."""
-        draft = WorkTree(files.fresh_folder(self.path.with_name(f".new-{self.path.name}")))
-        for position in target.positions.values():
-            draft._add(position, cache)
-        draft.record(target)
-        # Nobody can have edited the draft, so its file times can be trusted at once.
-        trees = {path: position.head for path, position in target.positions.items()}
-        records.save(draft._scan_file, Scan(draft._stamp(target)[0], trees, {}))
-        draft.path.rename(self.path)
+    @contextmanager
+    def _draft(self, place: Path) -> Iterator[Path]:
+        """A folder beside the tree, which goes to `place` in one step once it is filled."""
+        draft = files.fresh_folder(self.path.with_name(f".new-{self.path.name}"))
+        try:
+            yield draft
+            if place.is_dir() and any(place.iterdir()):
+                park(place, self.path.parent)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            draft.rename(place)
+        finally:
+            files.remove(draft)
 
-    def _add(self, position: Position, cache: Callable[[Part], Repository]) -> None:
-        repository = self.repository(position.part.path)
-        if repository.path.is_dir() and any(repository.path.iterdir()):
-            park(repository.path, self.path.parent)
-        repository.create(position.part.url)
-        repository.borrow(cache(position.part))
-        repository.run("read-tree", "--reset", "-u", position.head)
-        (repository.git_dir / "HEAD").write_text(position.head + "\n")
+    def create(self, target: State, cache: Cache) -> None:
+        with self._draft(self.path) as folder:
+            for path, position in target.positions.items():
+                _check_out(folder / path, position, cache)
+            (draft := WorkTree(folder)).record(target)
+            # Nobody can have edited the draft, so its file times can be trusted at once.
+            trees = {path: position.head for path, position in target.positions.items()}
+            records.save(draft._scan_file, Scan(draft._stamp(target)[0], trees, {}))
 
-    def move(
-        self, target: State, cache: Callable[[Part], Repository], events: Events, *, carry: bool
-    ) -> None:
+    def move(self, target: State, cache: Cache, events: Events, *, carry: bool) -> None:
         """Go to `target`, saving local work first. With `carry`, edits stay, or nothing changes."""
         old = self.state()
         bases = {path: position.head for path, position in old.positions.items()} if old else {}
-        carry = carry and not (old and old.moving)
+        begun = self._begun(old)
+        bases |= {path: move.base for path, move in begun.items()}
+        carry = carry and not (old and old.moving and not begun)
+        heads = {path: position.head for path, position in target.positions.items()}
         with ExitStack() as stack:
-            found = {
-                path: stack.enter_context(snapshot.take(repository))
-                for path in {"": None, **bases, **target.positions}
-                if (repository := self.repository(path)).exists()
-            }
-            for path in found.keys() & target.positions.keys():
+            found = {}
+            for path in {"": None, **bases, **heads}:
+                if (repository := self.repository(path)).exists():
+                    locks.clear_git_locks(repository.git_dir, self.path)
+                    found[path] = stack.enter_context(snapshot.take(repository))
+            for path in found.keys() & heads.keys():
                 found[path].repository.borrow(cache(target.positions[path].part))
-                found[path].include_files_in_the_way(target.positions[path].head)
-            trees = {path: position.head for path, position in target.positions.items()}
-            if carry:
-                trees |= self._carried(found, bases, target)
-            for path, files_now in found.items():
-                if saved := files_now.save(bases.get(path)):
-                    where = posixpath.join(self.path.name, path).rstrip("/")
-                    kept = f"{where}: local edits were carried over; a copy of the earlier state is"
-                    events.say(f"{kept if carry else f'{where}: local work was'} {saved}")
+                found[path].include_files_in_the_way(heads[path])
+            on_disk = {path: one.tree for path, one in found.items()}
+            for path, move in begun.items():
+                found[path].take_back(move)
+            trees = heads | (self._carried(found, bases, target) if carry else {})
+            for path, one in found.items():
+                # An interrupted move has saved all that it kept.
+                if path not in begun or one.repository.changes(begun[path].kept, one.tree):
+                    self._save(path, one, bases.get(path), events, carry=carry)
+            moves = {path: Move(head, head, head, head) for path, head in heads.items()}
+            for path, one in found.items():
+                base = bases.get(path) or heads.get(path, one.tree)
+                kept = one.tree if carry and path in bases else base
+                moves[path] = Move(base, kept, on_disk[path], trees.get(path, on_disk[path]))
             if old:
-                self.record(structs.replace(old, moving=True))
-            for path in sorted(found.keys() - target.positions.keys(), reverse=True):
-                events.say(
-                    f"{self.path / path} moved to {park(self.path / path, self.path.parent)}"
-                )
-            for path, position in target.positions.items():
-                if path in found:
-                    found[path].replace(trees[path], position.head)
-                else:
-                    self._add(position, cache)
+                self.record(structs.replace(old, moving=True, moves=moves))
+            self._replace(found, trees, target, cache, events)
         self.record(target)
 
+    def _begun(self, state: State | None) -> dict[str, Move]:
+        """The moves that were interrupted; none if `git gc` has deleted their trees since."""
+        moves = state.moves if state else {}
+        moves = {path: move for path, move in moves.items() if self.repository(path).exists()}
+        known = (
+            self.repository(path).resolve(f"{tree}^{{tree}}")
+            for path, move in moves.items()
+            for tree in structs.astuple(move)
+        )
+        return moves if all(known) else {}
+
+    def _save(
+        self, path: str, found: Snapshot, base: str | None, events: Events, *, carry: bool
+    ) -> None:
+        if saved := found.save(base):
+            what = "edits were carried over; a copy of the earlier state is"
+            where = posixpath.join(self.path.name, path).rstrip("/")
+            events.say(f"{where}: local {what if carry else 'work was'} {saved}")
+
+    def _replace(
+        self,
+        found: Mapping[str, Snapshot],
+        trees: Mapping[str, str],
+        target: State,
+        cache: Cache,
+        events: Events,
+    ) -> None:
+        for path in sorted(found.keys() - target.positions.keys(), reverse=True):
+            events.say(f"{self.path / path} moved to {park(self.path / path, self.path.parent)}")
+        for path, position in target.positions.items():
+            if path in found:
+                found[path].replace(trees[path], position.head)
+            else:
+                with self._draft(self.path / path) as folder:
+                    _check_out(folder, position, cache)
+
+    def damaged(self, state: State) -> list[Position]:
+        """The repositories in which git's own files are damaged or missing."""
+        return [
+            position
+            for path, position in state.positions.items()
+            if (repository := self.repository(path)).exists()
+            and (damaged_files(repository) or not repository.has(position.head))
+        ]
+
+    def repair(self, position: Position, cache: Cache) -> None:
+        """Take sound objects from the downloads. The damaged may hold local work, and are kept."""
+        repository = self.repository(position.part.path)
+        for path in damaged_files(repository):
+            park(path, self.path.parent)
+        repository.borrow(cache(position.part))
+        if not (repository.git_dir / "index").exists():
+            repository.run("read-tree", "HEAD")
+        files.remove(self._scan_file)
+
     def _carried(
-        self, found: Mapping[str, snapshot.Snapshot], bases: Mapping[str, str], target: State
+        self, found: Mapping[str, Snapshot], bases: Mapping[str, str], target: State
     ) -> dict[str, str]:
         trees = {}
         for path in found.keys() & bases.keys():

@@ -5,6 +5,7 @@ import shutil
 import stat
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from stackbuild.system import files
@@ -49,8 +50,17 @@ class Blobs:
             return False
         if stat.S_IMODE(status.st_mode) != mode_of(name) & self._mask:
             return False
-        sealed = status.st_mtime_ns % _SECOND == _seal(name)
-        return sealed or files.sha256(path) == name[:64]
+        seconds, seal = divmod(status.st_mtime_ns, _SECOND)
+        # After a power failure, a new file may have its time but not its bytes.
+        if seal == _seal(name) and status.st_size:
+            return True
+        if files.sha256(path) != name[:64]:
+            return False
+        if seal != _seal(name):
+            # A copy that lost the times would otherwise be read in full by every run.
+            with suppress(OSError):
+                os.utime(path, ns=(status.st_atime_ns, seconds * _SECOND + _seal(name)))
+        return True
 
     def add(self, source: files.StrPath, name: str, *, move: bool) -> None:
         if self.is_sound(name):
@@ -58,10 +68,14 @@ class Blobs:
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
         temporary = files.sibling(target)
-        if move and os.stat(source).st_nlink == 1:
-            shutil.move(source, temporary)
-        else:
-            shutil.copyfile(source, temporary)
+        try:
+            if move and os.stat(source).st_nlink == 1:
+                shutil.move(source, temporary)
+            else:
+                shutil.copyfile(source, temporary)
+        except OSError:
+            files.remove(temporary)
+            raise
         temporary.chmod(mode_of(name) & self._mask)
         sealed = (int(time.time()) - 1) * _SECOND + _seal(name)
         os.utime(temporary, ns=(sealed, sealed))

@@ -43,7 +43,7 @@ def exported(exports: Mapping[str, str]) -> dict[str, str]:
 def link_entries(links: Mapping[str, str]) -> dict[str, Entry]:
     """Links whose targets are relative to the prefix, or absolute."""
     return {
-        path: Entry(
+        posixpath.normpath(path): Entry(
             "link", to if to.startswith("/") else posixpath.relpath(f"/{to}", f"/{path}/..")
         )
         for path, to in links.items()

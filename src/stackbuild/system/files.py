@@ -7,6 +7,7 @@ import shutil
 import stat
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from stackbuild.errors import InputError
@@ -19,22 +20,31 @@ def sibling(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.tmp")
 
 
-def write(path: Path, content: bytes | str, *, executable: bool = False) -> None:
-    """Replace `path` in one step, so that readers never see part of it."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A name to make a file under, which then replaces `path` in one step or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = sibling(path)
-    temporary.write_bytes(os.fsencode(content))
-    if executable:
-        temporary.chmod(0o755)
-    temporary.replace(path)
+    try:
+        yield temporary
+        temporary.replace(path)
+    except OSError as error:
+        remove(temporary)
+        error.filename = error.filename or str(path)
+        raise
+
+
+def write(path: Path, content: bytes | str, *, executable: bool = False) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(os.fsencode(content))
+        if executable:
+            temporary.chmod(0o755)
 
 
 def symlink(path: Path, target: StrPath) -> None:
     """Point the link `path` at `target` in one step."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = sibling(path)
-    temporary.symlink_to(target)
-    temporary.replace(path)
+    with replacing(path) as temporary:
+        temporary.symlink_to(target)
 
 
 def link_or_copy(source: StrPath, target: StrPath) -> None:
@@ -64,6 +74,12 @@ def remove(path: StrPath) -> None:
                 if not os.path.islink(inner := os.path.join(folder, name)):
                     os.chmod(inner, 0o700)
         shutil.rmtree(path)
+
+
+def discard(path: Path) -> None:
+    """Delete a folder so that no part of it is ever left under its name."""
+    if os.path.lexists(path):
+        remove(path.rename(sibling(path)))
 
 
 def remove_with_empty_parents(root: Path, relative: str) -> None:

@@ -1,16 +1,18 @@
 """Git, cut off from the user's settings except for those that reach servers."""
 
+import errno
 import functools
 import os
 import re
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from stackbuild.errors import WorkError
-from stackbuild.system import files, process
+from stackbuild.errors import WorkError, check_room
+from stackbuild.system import files, leftovers, process
 
 NAME, EMAIL, DATE = "stackbuild", "stackbuild@localhost", "946684800 +0000"
 SUBMODULE_MODE = "160000"
@@ -34,6 +36,13 @@ _SETTINGS = (
 )
 # Sources are stored and checked out byte for byte, whatever their .gitattributes say.
 _ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
+_TRANSFER_LEFTOVERS = (
+    "[!.]*.lock",
+    "fast_import_crash_*",
+    "refs/**/*.lock",
+    "objects/pack/*.keep",
+    "objects/pack/tmp_*",
+)
 _EXCLUDE = ".*.sw[op]\n__pycache__/\n.idea/\n.vscode/\n"
 
 
@@ -101,7 +110,13 @@ class Repository:
             if not self.bare:
                 (self.git_dir / "info/attributes").write_text(_ATTRIBUTES)
                 (self.git_dir / "info/exclude").write_text(_EXCLUDE)
-            (self.git_dir / "HEAD").write_text("ref: refs/heads/main\n")
+            files.write(self.git_dir / "HEAD", "ref: refs/heads/main\n")
+
+    def clear_transfers(self) -> None:
+        """Delete what a killed fetch or import left. Only for a repository that is `babs`'s own."""
+        for pattern in _TRANSFER_LEFTOVERS:
+            for path in self.git_dir.glob(pattern):
+                files.remove(path)
 
     def _env(self, network: bool, extra: Mapping[str, str] | None) -> dict[str, str]:
         env = {**_environment(network), "GIT_DIR": str(self.git_dir), **(extra or {})}
@@ -119,6 +134,8 @@ class Repository:
         )
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
+            at_limit = done.returncode == -signal.SIGXFSZ
+            check_room(os.strerror(errno.EFBIG) if at_limit else said, self.path)
             raise GitError("git", said or f"git {args[0]} failed", place=self.path)
         return done.stdout
 
@@ -134,6 +151,13 @@ class Repository:
         except GitError:
             return None
 
+    def has(self, commit: str) -> bool:
+        """Whether `commit` arrived whole. A fetch notes last of all where history is cut off."""
+        try:
+            return self.exists() and bool(self.run("rev-list", "-2", f"{commit}^{{commit}}", "--"))
+        except GitError:
+            return False
+
     def commit(
         self, tree: str, parents: list[str], message: bytes, env: Mapping[str, str] | None = None
     ) -> str:
@@ -145,9 +169,13 @@ class Repository:
         items = self.run("ls-tree", "-r", "-z", tree).split("\0")
         return {path: entry for entry, _, path in (item.partition("\t") for item in items) if path}
 
-    def changes(self, old: str, new: str) -> dict[str, str]:
-        """Each path that differs, with `MODE OBJECT` in `new`, or `deleted`. Not submodules."""
-        items = self.run("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")
+    def changes(self, old: str, new: str, *, exact: bool = False) -> dict[str, str]:
+        """Each path that differs, with `MODE OBJECT` in `new`, or `deleted`. Not submodules.
+
+        Names that are not UTF-8 are escaped, so that records can hold them, unless `exact`.
+        """
+        read = self.raw("diff-tree", "-r", "-z", "--no-renames", old, new)
+        items = (os.fsdecode(read) if exact else read.decode(errors="backslashreplace")).split("\0")
         changed = {}
         for line, path in zip(items[::2], items[1::2], strict=False):
             old_mode, mode, _, blob, status = line[1:].split()
@@ -158,18 +186,18 @@ class Repository:
     @contextmanager
     def temporary_index(self, seed: Path | None = None) -> Iterator[dict[str, str]]:
         """The environment for commands that must not touch the user's index."""
+        leftovers.sweep(self.git_dir)
         index = files.sibling(self.git_dir / f"index-{os.urandom(4).hex()}")
-        if seed and seed.exists():
-            # Git compares file times with the index's own, so that has to be kept.
-            shutil.copy2(seed, index)
         try:
+            if seed and seed.exists():
+                # Git compares file times with the index's own, so that has to be kept.
+                shutil.copy2(seed, index)
             yield {"GIT_INDEX_FILE": str(index)}
         finally:
             files.remove(index)
 
     def borrow(self, other: "Repository") -> None:
         """Take the objects of `other` as hard links, so that neither depends on the other."""
-        packs = self.git_dir / "objects/pack"
         cut_off = other._shallow() - self._shallow()
         if cut_off and any((self.git_dir / "objects").glob("*/*")):
             # A commit that is here already has its history here too, which must not be hidden.
@@ -180,15 +208,12 @@ class Repository:
             files.write(
                 self.git_dir / "shallow", "\n".join(sorted(cut_off | self._shallow())) + "\n"
             )
-        # Git looks for the index of a pack, so that comes last.
-        for pattern in ("pack-*.pack", "pack-*.idx"):
-            for pack in (other.git_dir / "objects/pack").glob(pattern):
-                if not (packs / pack.name).exists():
-                    files.link_or_copy(pack, packs / pack.name)
-        for loose in other.git_dir.glob("objects/??/*"):
-            if not (target := self.git_dir / loose.relative_to(other.git_dir)).exists():
-                target.parent.mkdir(exist_ok=True)
-                files.link_or_copy(loose, target)
+        # Git looks for the index of a pack, so that comes after it.
+        for pattern in ("pack/pack-*.pack", "pack/pack-*.idx", "??/[0-9a-f]*"):
+            for path in (other.git_dir / "objects").glob(pattern):
+                if not (target := self.git_dir / path.relative_to(other.git_dir)).exists():
+                    with files.replacing(target) as temporary:
+                        files.link_or_copy(path, temporary)
 
     def _shallow(self) -> set[str]:
         path = self.git_dir / "shallow"

@@ -94,14 +94,22 @@ def gpu_versions(kfd: Path) -> list[int]:
     return versions
 
 
+def open_paths(pid: str) -> Iterator[str]:
+    """The working folder of a process, then its open files. Nothing for another user's."""
+    with suppress(OSError):
+        yield os.readlink(f"/proc/{pid}/cwd")
+        for descriptor in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):
+                yield os.readlink(f"/proc/{pid}/fd/{descriptor}")
+
+
 def paths_in_use() -> bytes:
-    """The environment, mapped files and folder of every process that can be read, as one text."""
+    """The environment, files and folder of every process that can be read, as one text."""
     parts = []
     for name in os.listdir("/proc"):
         if name.isdigit():
             for item in ("environ", "maps", "cmdline"):
                 with suppress(OSError):
                     parts.append(Path("/proc", name, item).read_bytes())
-            with suppress(OSError):
-                parts.append(os.readlink(f"/proc/{name}/cwd".encode()))
+            parts += map(os.fsencode, open_paths(name))
     return b"\0".join([*parts, b""])

@@ -49,7 +49,7 @@ def of_tree(root: Path, *, skip: str) -> tuple[str, bool]:
 
     def find(share: int) -> tuple[str, bool]:
         folders = [f"./{folder}" for folder in pending[share::_FINDERS]]
-        done = process.capture(["find", *folders, *expression], cwd=root)
+        done = process.capture(["find", *folders, *expression], cwd=root, brief=True)
         # A `find` that fails must not pass for an unchanged tree.
         listed = os.urandom(16) if done.returncode else done.stdout
         return hashlib.sha256(listed).hexdigest(), b"\0\0" not in done.stdout

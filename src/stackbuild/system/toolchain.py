@@ -59,7 +59,7 @@ def _program(name: str, setting: str) -> str:
 def _describe(program: str) -> str:
     if not program:
         return "none"
-    printed = process.capture([program, "--version"], env={"PATH": HOST_PATH}).stdout
+    printed = process.capture([program, "--version"], env={"PATH": HOST_PATH}, brief=True).stdout
     size = os.path.getsize(program)
     content = files.sha256(program)[:16] if size < _LARGEST_HASHED else f"{size} bytes"
     return f"{printed.decode(errors='replace').partition(chr(10))[0]} [{content}]"
@@ -86,7 +86,7 @@ def interpreter(name: str) -> Interpreter:
         return Interpreter(base, sysconfig.get_python_version(), suffix.split(".")[1])
     try:
         base, version, abi = json.loads(
-            process.capture([_program(name, "python"), "-Ic", _PROBE]).stdout
+            process.capture([_program(name, "python"), "-Ic", _PROBE], brief=True).stdout
         )
     except ValueError as error:
         hint = "Name a Python 3 interpreter."

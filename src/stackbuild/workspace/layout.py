@@ -1,16 +1,15 @@
 """The folders of a workspace, and its lock."""
 
-import fcntl
 import os
 import re
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from stackbuild.errors import InputError
-from stackbuild.system import files, records
+from stackbuild.errors import NO_ROOM, InputError
+from stackbuild.system import files, leftovers, locks, process, records
 
 
 def _command_line() -> str:
@@ -37,34 +36,79 @@ class Workspace:
     def log(self, package: str) -> Path:
         return self.builds / package / "build.log"
 
+    def _note(self, kind: str, prefix: Path) -> Path:
+        return self.state / kind / records.digest(str(prefix))[:16]
+
+    def _owner(self, prefix: Path) -> Path | None:
+        """Where this workspace was when it last installed at `prefix`."""
+        note = self._note("owners", prefix)
+        return note.readlink() if note.is_symlink() else None
+
+    def original(self, prefix: Path) -> Path | None:
+        """The workspace that installed at `prefix`, if this one is a copy of it."""
+        owner = self._owner(prefix)
+        if owner is None or owner == self.root or prefix.is_relative_to(self.root):
+            return None
+        state = owner / self.state.name
+        return owner if os.path.exists(state) and not state.samefile(self.state) else None
+
     def prefixes(self) -> list[Path]:
-        """Every prefix that was built from this workspace's store."""
-        return [link.readlink() for link in (self.state / "prefixes").glob("*")]
+        """Every prefix that was built from this workspace's store, where it is now."""
+        found = []
+        for prefix in map(Path.readlink, (self.state / "prefixes").glob("[!.]*")):
+            if (owner := self._owner(prefix)) and prefix.is_relative_to(owner):
+                found.append(self.root / prefix.relative_to(owner))
+            elif not self.original(prefix):
+                found.append(prefix)
+        return found
 
     def note_prefix(self, prefix: Path) -> None:
-        files.symlink(self.state / "prefixes" / records.digest(str(prefix))[:16], prefix)
+        if self._owner(prefix) != self.root:
+            files.symlink(self._note("prefixes", prefix), prefix)
+            files.symlink(self._note("owners", prefix), self.root)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Keep other writers out. The kernel frees the lock however this process ends."""
-        try:
-            self.state.mkdir(parents=True, exist_ok=True)
-            holder = os.open(self.state / "lock", os.O_RDWR | os.O_CREAT, 0o644)
-        except OSError as error:
-            cause = f"cannot be written: {error.strerror}"
-            hint = "Choose another workspace with -C."
-            raise InputError("workspace", cause, place=self.root, hint=hint) from error
-        try:
+        """Keep other writers out. The lock file names the holder, until it ends without a fault."""
+        with ExitStack() as stack:
             try:
-                fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                who = os.fsdecode(os.read(holder, 1000)) or "another babs"
+                self.state.mkdir(parents=True, exist_ok=True)
+                holder = stack.enter_context(locks.opened(self.state / "lock"))
+                children = stack.enter_context(locks.opened(self.state / "children.lock"))
+            except OSError as error:
+                if error.errno in NO_ROOM:
+                    raise
+                cause = f"cannot be written: {error.strerror}"
+                hint = "Choose another workspace with -C."
+                raise InputError("workspace", cause, place=self.root, hint=hint) from error
+            is_free, before = locks.take(holder), os.read(holder, 1000)
+            if not is_free:
+                who = os.fsdecode(before.rstrip(b"\0")) or "another babs"
                 hint = "Wait for it to finish. `babs status`, `plan` and `log` work meanwhile."
                 cause = f"the workspace is busy: {who}"
-                raise InputError("busy", cause, place=self.root, hint=hint) from None
-            os.ftruncate(holder, 0)
-            os.write(holder, os.fsencode(f"process {os.getpid()}, babs {_command_line()}"))
+                raise InputError("busy", cause, place=self.root, hint=hint)
+            _sign(holder)
+            # The watchdog of a killed run holds this one until that run's children have ended.
+            locks.take(children, wait=True)
             files.fresh_folder(self.scratch)
-            yield
-        finally:
-            os.close(holder)
+            if before:
+                self._sweep()
+            with process.watched(children):
+                yield
+            os.ftruncate(holder, 0)
+
+    def _sweep(self) -> None:
+        for folder in (self.root, self.wheels, self.sources, self.builds, *self.builds.glob("*/")):
+            leftovers.sweep(folder)
+        for folder in (self.state, self.shared_files):
+            leftovers.sweep(folder, deep=True)
+        for path in (*self.sources.glob(".new-*"), *self.store.glob("files/.incoming-*")):
+            files.remove(path)
+
+
+def _sign(holder: int) -> None:
+    """On a full disk only the file's length is set, since `gc` has to work there."""
+    text = os.fsencode(f"process {os.getpid()}, babs {_command_line()}")
+    with suppress(OSError):
+        os.ftruncate(holder, len(text))
+        os.pwrite(holder, text, 0)

@@ -42,6 +42,7 @@ class Settings(schema.Strict, frozen=True):
     python: str = ""
     ccache: bool = True
     retries: int = 3
+    stall_seconds: int = 120
     debian_mirror: str = ""
     kfd: str = "/sys/class/kfd"
 
@@ -49,6 +50,7 @@ class Settings(schema.Strict, frozen=True):
         schema.require(self.jobs is None or self.jobs > 0, "jobs", "must be at least 1")
         schema.require(self.prefix.strip("/") or not self.prefix, "prefix", "cannot be /")
         schema.require(self.retries >= 0, "retries", "must not be negative")
+        schema.require(0 < self.stall_seconds <= 86400, "stall_seconds", "must be from 1 to 86400")
         schema.require(self.cache or not self.push, "push", "needs --cache")
         schema.parses(parse_size, "memory", self.memory)
         # It becomes a word of apt's sources.list, where brackets hold options.
