@@ -61,6 +61,8 @@ def system_error(error: OSError) -> WorkError:
 
 def check_room(said: str, place: object) -> None:
     """Raise if a failed program `said` that the disk is full: that is no fault of its input."""
+    # Git has a wording of its own.
+    said = said.replace("Out of diskspace", os.strerror(errno.ENOSPC))
     for number in NO_ROOM:
         if (cause := os.strerror(number)) in said:
             raise system_error(OSError(number, cause, place))

@@ -10,6 +10,7 @@ import pytest
 
 from engine import diamond
 from playground import COPY, Playground, git, write
+from stackbuild.system.toolchain import interpreter
 
 OUT = '"$DESTDIR$PREFIX/share/$NAME/file.txt"'
 MKDIR = 'mkdir -p "$DESTDIR$PREFIX/share/$NAME"'
@@ -112,6 +113,14 @@ def test_pinned_python_needs_are_fetched_once_and_only_run_time_ones_are_install
     ground.babs("-b", "--offline")
     probe = "import pure, importlib.util as u; print(pure.word, u.find_spec('tool'))"
     assert ground.in_sdk(f'python -c "{probe}"') == "ran None"
+
+
+def test_a_damaged_wheel_is_downloaded_again(ground):
+    make_wheel(index := ground.root / "index", "runtime", "word = 'ran'")
+    ground.package("a", python={"run": ["runtime==1.0"]})
+    write(ground.work, {f".babs/downloads/wheels/{interpreter('').abi}/runtime-1.0/cut.whl": "PK"})
+    ground.babs("-b", env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(index)})
+    assert ground.in_sdk("python -c 'import runtime; print(runtime.word)'") == "ran"
 
 
 def test_a_wheel_s_stray_bytecode_is_left_out_quietly(ground):

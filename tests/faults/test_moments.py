@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -116,7 +117,8 @@ def test_a_full_disk_is_named_harms_nothing_and_the_run_resumes(ground, serve, s
     while len(series.landed) < FILLS:
         done = series.strike("fill", series.chance.choice(["blocks", "inodes"]))
         if done:
-            assert done.returncode == 1 and "No space left" in done.stderr, done.stderr
+            assert done.returncode == 1, done.stderr
+            assert re.search("No space left|disk is full|free space", done.stderr), done.stderr
             ground.babs("gc")
         for filler in small_disk.glob("filler*"):
             filler.unlink()

@@ -135,6 +135,18 @@ def test_a_stalled_archive_resumes_where_it_stopped(ground, serve, stall):
     assert (ground.built(), asked) == ({"a"}, [None, "bytes=50-"])
 
 
+def test_a_damaged_partial_download_starts_over(ground, serve):
+    source = ground.archive("a", {"file.txt": "a"})
+    content = (ground.root / "archives/a.tar.gz").read_bytes()
+    write(ground.work, {f".babs/downloads/partial/{source['sha256']}/a.tar.gz": bytes(50)})
+
+    def answer(request):
+        send(request, *((206, content[50:]) if request.headers["Range"] else (200, content)))
+
+    ground.package("a", source=source | {"archive": f"{serve(answer)}/a.tar.gz"})
+    assert (ground.built(), ground.installed("a")) == ({"a"}, "a")
+
+
 def test_a_stalled_git_server_is_asked_again(ground, serve, stall):
     repository, asked = ground.repository("a", {"file.txt": "a"}), []
     git(repository, "update-server-info")

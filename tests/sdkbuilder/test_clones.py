@@ -1,6 +1,7 @@
 """Clones that the other tool made, with their owner's work in them."""
 
 import os
+import resource
 
 import pytest
 from sdkbuilder.checkouts import TAG, copying
@@ -72,6 +73,15 @@ def test_a_new_pin_keeps_the_edits_or_changes_nothing(co, clone):
     assert (clone / "file.txt").read_text() == "edited\n"
     co.babs("-rsb", "a")
     assert co.installed("a") == "theirs\n"
+
+
+def test_edits_are_carried_again_after_a_checkout_that_stopped_halfway(co, clone):
+    commit(co.upstream("a"), {"big.txt": "line\n" * 50_000}, tag="v2")
+    co.recipe("0_a", "BINFO_APP_UPSTREAM_REPO_VERSION_TAG=v2\n" + copying("a"))
+    co.babs("-b", code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, [10**5] * 2))
+    assert (clone / "big.txt").stat().st_size == 10**5
+    assert (co.built(), co.installed("a")) == ({"0_a"}, "edited\n")
+    assert (clone / "big.txt").read_text() == "line\n" * 50_000
 
 
 def test_a_clone_that_lacks_the_last_patch_gets_it(co):

@@ -188,7 +188,7 @@ class Checkout:
     def _hide_from_git(self) -> None:
         """Keep `git status` clean without touching the tracked `.gitignore`."""
         ask = ["git", "rev-parse", "--git-path", "info/exclude", "--show-prefix"]
-        done = process.capture(ask, cwd=self.root)
+        done = process.capture(ask, cwd=self.root, brief=True)
         if done.returncode:
             return
         name, inside, *_ = os.fsdecode(done.stdout).split("\n")

@@ -8,7 +8,6 @@ import os
 import posixpath
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -180,20 +179,21 @@ class Clone:
         top = self.worktree.repository()
         head = self._patched(top, pin, patches)
         bases = {path: one.head for path, one in old.positions.items()} if old else {}
-        carry = carry and not (old and old.moving)
+        begun = self.worktree.begun(old)
+        carry = carry and not (old and old.moving and not begun)
         live = dict(self._inner("", "HEAD")) if old and top.resolve("HEAD") else {}
-        with ExitStack() as stack:
-            found = {
-                path: stack.enter_context(snapshot.take(repository))
-                for path in {"": None, **bases, **live}
-                if (repository := self.worktree.repository(path)).exists()
-            }
+        with self.worktree.snapshots({"": None, **bases, **live}) as found:
             found[""].include_files_in_the_way(head)
+            if begun:
+                found[""].take_back(begun[""])
             tree = self._carried(found[""], bases[""], head) if carry else head
             if old or top.entries(found[""].tree):
                 self._save(found, bases, carry=carry)
             unfinished = State(pin, True, "", {"": Position(Part("", "", "", pin), head)}, True)
-            self.worktree.record(structs.replace(old, moving=True) if old else unfinished)
+            if old:
+                moves = {"": found[""].journal(bases[""], tree, carry=carry)}
+                unfinished = structs.replace(old, moving=True, moves=moves)
+            self.worktree.record(unfinished)
             if carry:
                 found[""].replace(tree, head)
                 top.run("reset", "--quiet")

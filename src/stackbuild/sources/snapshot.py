@@ -31,6 +31,7 @@ class Snapshot:
     def __init__(self, repository: Repository, index: Mapping[str, str]) -> None:
         self.repository = repository
         self._index = index
+        self._on_disk: str | None = None
         listed = repository.raw("ls-files", "-v", "-z", env=index).split(b"\0")
         if hidden := [line[2:] for line in listed if line[:1].islower() or line[:1] == b"S"]:
             for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
@@ -58,6 +59,10 @@ class Snapshot:
                 self.repository.run("add", *options, data=paths, env=self._index)
             self.tree = self.repository.run("write-tree", env=self._index)
 
+    def journal(self, base: str, written: str, *, carry: bool) -> Move:
+        """What `take_back` needs if replacing the files by `written` is interrupted."""
+        return Move(base, self.tree if carry else base, self._on_disk or self.tree, written)
+
     def take_back(self, move: Move) -> None:
         """Make `tree` what the files would be had the interrupted `move` never begun.
 
@@ -66,6 +71,7 @@ class Snapshot:
         repository = self.repository
         for tree in (move.found, move.written):
             self.include_files_in_the_way(tree)
+        self._on_disk = self.tree
         to_kept, to_found, to_written = (
             repository.changes(self.tree, tree, exact=True)
             for tree in (move.kept, move.found, move.written)

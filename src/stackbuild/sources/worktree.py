@@ -2,7 +2,7 @@
 
 import posixpath
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -141,38 +141,46 @@ class WorkTree:
         """Go to `target`, saving local work first. With `carry`, edits stay, or nothing changes."""
         old = self.state()
         bases = {path: position.head for path, position in old.positions.items()} if old else {}
-        begun = self._begun(old)
+        begun = self.begun(old)
         bases |= {path: move.base for path, move in begun.items()}
         carry = carry and not (old and old.moving and not begun)
         heads = {path: position.head for path, position in target.positions.items()}
-        with ExitStack() as stack:
-            found = {}
-            for path in {"": None, **bases, **heads}:
-                if (repository := self.repository(path)).exists():
-                    locks.clear_git_locks(repository.git_dir, self.path)
-                    found[path] = stack.enter_context(snapshot.take(repository))
+        with self.snapshots({"": None, **bases, **heads}) as found:
             for path in found.keys() & heads.keys():
                 found[path].repository.borrow(cache(target.positions[path].part))
                 found[path].include_files_in_the_way(heads[path])
-            on_disk = {path: one.tree for path, one in found.items()}
             for path, move in begun.items():
                 found[path].take_back(move)
             trees = heads | (self._carried(found, bases, target) if carry else {})
             for path, one in found.items():
-                # An interrupted move has saved all that it kept.
-                if path not in begun or one.repository.changes(begun[path].kept, one.tree):
+                # An interrupted move has saved its edits; they are named again only if they go now.
+                before = begun.get(path)
+                if not before or one.repository.changes(
+                    before.kept if carry else before.base, one.tree
+                ):
                     self._save(path, one, bases.get(path), events, carry=carry)
             moves = {path: Move(head, head, head, head) for path, head in heads.items()}
             for path, one in found.items():
                 base = bases.get(path) or heads.get(path, one.tree)
-                kept = one.tree if carry and path in bases else base
-                moves[path] = Move(base, kept, on_disk[path], trees.get(path, on_disk[path]))
+                written = trees.get(path, one.tree)
+                moves[path] = one.journal(base, written, carry=carry and path in bases)
             if old:
                 self.record(structs.replace(old, moving=True, moves=moves))
             self._replace(found, trees, target, cache, events)
         self.record(target)
 
-    def _begun(self, state: State | None) -> dict[str, Move]:
+    @contextmanager
+    def snapshots(self, paths: Iterable[str]) -> Iterator[dict[str, Snapshot]]:
+        """Of those repositories that exist, for a change. No git may be at work there."""
+        with ExitStack() as stack:
+            found = {}
+            for path in paths:
+                if (repository := self.repository(path)).exists():
+                    locks.clear_git_locks(repository.git_dir, self.path)
+                    found[path] = stack.enter_context(snapshot.take(repository))
+            yield found
+
+    def begun(self, state: State | None) -> dict[str, Move]:
         """The moves that were interrupted; none if `git gc` has deleted their trees since."""
         moves = state.moves if state else {}
         moves = {path: move for path, move in moves.items() if self.repository(path).exists()}

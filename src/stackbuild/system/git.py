@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from stackbuild.errors import WorkError, check_room
+from stackbuild.errors import WorkError, check_room, system_error
 from stackbuild.system import files, leftovers, process
 
 NAME, EMAIL, DATE = "stackbuild", "stackbuild@localhost", "946684800 +0000"
@@ -134,10 +134,16 @@ class Repository:
         )
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
-            at_limit = done.returncode == -signal.SIGXFSZ
-            check_room(os.strerror(errno.EFBIG) if at_limit else said, self.path)
+            self._check_writes(done.returncode, said, local=not network)
             raise GitError("git", said or f"git {args[0]} failed", place=self.path)
         return done.stdout
+
+    def _check_writes(self, code: int, said: str, *, local: bool) -> None:
+        """A failed write must not pass for a patch that does not apply, or a missing ref."""
+        check_room(os.strerror(errno.EFBIG) if code == -signal.SIGXFSZ else said, self.path)
+        # For these, git gives no reason.
+        if local and (found := re.search(r"(?i)(unable to|couldn't|could not) write .*", said)):
+            raise system_error(OSError(0, f"git: {found[0]}", self.path))
 
     def run(self, *args: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.raw(*args, data=data, env=env).decode(errors="backslashreplace").strip()
