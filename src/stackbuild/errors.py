@@ -2,6 +2,7 @@
 
 import errno
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -40,6 +41,14 @@ class InputError(BabsError):
     """The command line, a manifest or a setting is wrong, or the workspace is busy."""
 
     exit_code = 2
+
+
+class InputWarning(UserWarning):
+    """Input that is accepted, but probably does not mean what its writer thinks."""
+
+
+def doubt(cause: str, *, place: object = "", hint: str) -> None:
+    warnings.warn(f"{BabsError('', cause, place=place)}. {hint}", InputWarning, stacklevel=1)
 
 
 def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from stackbuild.errors import doubt
+
 GIB = 1 << 30
 _BYTES = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": GIB, "T": 1 << 40}
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
@@ -13,7 +15,7 @@ def parse_size(text: str) -> int:
     if not match or (size := int(float(match[1]) * _BYTES[match[2] or ""])) >= 1 << 60:
         raise ValueError(f"{text!r} is not a size such as 500M or 4G")
     if not (match[2] or match[3]) and 0 < float(match[1]) < 1024:
-        raise ValueError(f"{text!r} needs a unit: {match[1]}M or {match[1]}G")
+        doubt(f"the size {text!r} counts as bytes", hint=f"Write {match[1]}M or {match[1]}G.")
     return size
 
 

@@ -97,6 +97,7 @@ def test_gpu_lists(chance):
     ],
     ids=["sizes", "durations"],
 )
+@pytest.mark.filterwarnings("ignore::stackbuild.errors.InputWarning")
 def test_amounts(chance, parse, units):
     for _ in range(1000):
         number = str(chance.randrange(5000)) + chance.choice(["", ".5", ".25", ".0"])

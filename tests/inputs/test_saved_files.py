@@ -72,15 +72,7 @@ def test_empty_settings_are_no_settings(ground, text):
 @pytest.mark.parametrize(
     ("name", "content", "code", "words"),
     [
-        ("stack/binfo/core/c.yml", "", "file-name", "c.yaml"),
-        ("stack/binfo/releases/r2.YAML", "", "file-name", "r2.yaml"),
-        ("stack/binfo/gpus.yml", "", "file-name", "gpus.yaml"),
-        ("work/babs.yml", "", "file-name", "babs.yaml"),
-        ("work/build_cfg.user.txt", "", "file-name", "build_cfg.user"),
         ("stack/binfo/extra/A.yaml", "", "manifest", "core/a.yaml"),
-        ("stack/binfo/releases/R1.yaml", "", "manifest", "same name"),
-        ("stack/patches/r1/A/0001.patch", "", "patch-place", "Rename it to a."),
-        ("stack/binfo/core/b.yaml", "releases: {R1: {}}", "manifest", "Write r1"),
         ("stack/binfo/core/b.yaml", "build:\n\tsystem: cmake\n", "yaml", "tabs"),
         ("work/babs.yaml", "jobs:\xa04\noffline: true", "yaml", "no-break space"),
         ("work/babs.yaml", "vars:\n\xa0\xa0word: a", "yaml", "no-break space"),
@@ -92,14 +84,36 @@ def test_empty_settings_are_no_settings(ground, text):
         ("stack/binfo/extra/both.blist", "binfo\\core\\a.yaml", "unknown-package", "backslash"),
         ("stack/binfo/extra/both.blist", "a, b", "unknown-package", "a line"),
         ("work/build_cfg.user", b"gfx90a\n" + "gfx1030".encode("utf-16-le"), "encoding", "UTF-16"),
-        ("work/babs.yaml", "memory: 16", "setting", "16G"),
     ],
 )
 def test_what_is_ambiguous_gets_a_message(ground, name, content, code, words):
     write(ground.root, FILES | {"stack/src/x": "", name: content})
     error = ground.error("plan", "both.blist")
     assert error["code"] == code and words in error["cause"] + error["hint"]
-    assert name.removesuffix("/0001.patch").lower() in error["place"].lower()
+    assert name.lower() in error["place"].lower()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("stack/binfo/core/c.yml", "", "c.yml: is not read under this name. Rename it to c.yaml"),
+        ("stack/binfo/releases/r2.YAML", "", "Rename it to r2.yaml"),
+        ("stack/binfo/gpus.yml", "", "Rename it to gpus.yaml"),
+        ("work/babs.yml", "", "Rename it to babs.yaml"),
+        ("work/build_cfg.user.txt", "", "Rename it to build_cfg.user"),
+        ("stack/patches/r1/A/0001.patch", "", "Rename it to a."),
+        (
+            "stack/binfo/core/b.yaml",
+            "source: {path: src}\nbuild: {system: cmake}\nreleases: {R1: {}}",
+            "b.yaml:3: unknown release 'R1'. Write r1",
+        ),
+        ("work/babs.yaml", "memory: 16", "16G"),
+    ],
+)
+def test_what_is_probably_a_slip_gets_one_warning(ground, name, content, words):
+    write(ground.root, FILES | {"stack/src/x": "", name: content})
+    lines = ground.babs("plan", "both.blist").stderr.splitlines()
+    assert [line.startswith("warning: ") for line in lines if words in line] == [True], lines
 
 
 def test_a_path_that_is_not_utf8_gets_a_message(ground):

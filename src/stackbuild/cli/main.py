@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -12,7 +13,7 @@ from typing import NoReturn
 from stackbuild import __version__
 from stackbuild.cli import arguments, options
 from stackbuild.cli.invocation import Invocation
-from stackbuild.errors import BabsError, as_work_error
+from stackbuild.errors import BabsError, InputWarning, as_work_error
 from stackbuild.runs.steps import STEPS
 from stackbuild.system import encoding, process
 
@@ -114,6 +115,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    warnings.simplefilter("default", InputWarning)
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     sys.unraisablehook = _unraisable
     # A run makes many records and hardly any cycles; collecting as often as usual only costs time.
     gc.set_threshold(100_000)

@@ -107,7 +107,7 @@ def verify_command(context: typer.Context, targets: Targets = None) -> None:
 
     run = invocation(context)
     project = run.project()
-    names = [name for target in targets or () for name in project.stack.targets(target)]
+    names = project.stack.named(targets or ())
     with project.workspace.lock():
         release = Collection.of(project.catalog)
         findings = verify(release, names, project.trees.origins, project.workspace.scratch)

@@ -33,8 +33,7 @@ def smoke_tests(project: Project, targets: Sequence[str]) -> Iterator[Trial]:
     """Test the targets, or all that is installed, each for the GPUs that it was built for."""
     generation = project.installed()
     installed = generation.contents.packages
-    names = [name for target in targets for name in project.stack.targets(target)]
-    names = names or list(filter(project.catalog.has, installed))
+    names = project.stack.named(targets) or list(filter(project.catalog.has, installed))
     for name in names:
         if name not in installed:
             raise InputError(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from stackbuild.errors import InputError, suggestion
+from stackbuild.errors import InputError, doubt, suggestion
 from stackbuild.plan import gate
 from stackbuild.plan.package import Checkout, Tree
 from stackbuild.stack.manifest import Head, Source
@@ -149,8 +149,8 @@ def _check_case(folders: Mapping[str, Path], names: Iterable[str]) -> None:
     proper = {name.lower(): name for name in names}
     for name, folder in folders.items():
         if (meant := proper.get(name.lower(), name)) != name:
-            cause = "its patches would not be applied under this name"
-            raise InputError("patch-place", cause, place=folder, hint=f"Rename it to {meant}.")
+            cause = "its patches are not applied under this name"
+            doubt(cause, place=folder, hint=f"Rename it to {meant}.")
 
 
 def _series(folder: Path) -> list[Path]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from stackbuild.errors import doubt
 from stackbuild.stack import schema, templates
 from stackbuild.stack.document import Data, Document, Key
 from stackbuild.stack.manifest import Body, Head
@@ -62,7 +63,8 @@ class Recipe:
         """A manifest may name releases that the stack lacks, but this is surely a slip."""
         for release in self._release.lineage:
             if name != release and name.lower() == release.lower():
-                raise self._document.error(keys, f"unknown release {name!r}", f"Write {release}.")
+                place = self._document.place(keys)
+                doubt(f"unknown release {name!r}", place=place, hint=f"Write {release}.")
 
     def place(self, keys: Sequence[Key]) -> str:
         return self._document.place(keys, self._release.lineage)

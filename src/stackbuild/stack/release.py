@@ -37,7 +37,7 @@ class Release(Struct, frozen=True):
 class Releases:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.names = sorted(path.stem for path in textfiles.yaml_files(folder).values())
+        self.names = sorted(path.stem for path in textfiles.yaml_files(folder))
 
     def _read(self, name: str, place: object) -> tuple[Document, ReleaseFile]:
         if name not in self.names:

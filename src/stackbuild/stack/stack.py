@@ -75,8 +75,11 @@ class Stack:
     @cached_property
     def manifests(self) -> dict[str, Path]:
         """Each package's manifest, by the package's name in lower case."""
-        found = textfiles.yaml_files(self.root / "binfo/core", self.root / "binfo/extra")
-        for path in found.values():
+        found: dict[str, Path] = {}
+        for path in textfiles.yaml_files(self.root / "binfo/core", self.root / "binfo/extra"):
+            if (other := found.setdefault(path.stem.lower(), path)) is not path:
+                cause = f"has the same name as {other}, apart from case or folder"
+                raise InputError("manifest", cause, place=path, hint="Rename one of them.")
             if not NAME.fullmatch(path.stem):
                 hint = "Rename it to letters, digits and _ . + - only."
                 raise InputError("manifest", "is not a package name", place=path, hint=hint)

@@ -3,10 +3,11 @@
 import os
 import re
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from stackbuild.errors import InputError
+from stackbuild.errors import InputError, doubt
 from stackbuild.system import files
 
 LARGEST = 1 << 20
@@ -63,30 +64,23 @@ def _names(folder: Path) -> list[str]:
         return []
 
 
-def _misnamed(path: Path, proper: str) -> InputError:
-    hint = f"Rename it to {proper}, or move it away."
-    return InputError("file-name", "would not be read under this name", place=path, hint=hint)
+def _misnamed(path: Path, proper: str) -> None:
+    doubt("is not read under this name", place=path, hint=f"Rename it to {proper}.")
 
 
 def exists(path: Path) -> bool:
-    """Whether an optional file is there. One whose name is nearly right is an error."""
+    """Whether an optional file is there. One whose name is nearly right draws a warning."""
     for name in _names(path.parent):
         meant = _NEARLY_YAML.sub(".yaml", name).lower().removesuffix(".txt")
         if meant == path.name != name:
-            raise _misnamed(path.with_name(name), path.name)
+            _misnamed(path.with_name(name), path.name)
     return path.exists()
 
 
-def yaml_files(*folders: Path) -> dict[str, Path]:
-    """The YAML files of `folders`, by their stems in lower case."""
-    found: dict[str, Path] = {}
+def yaml_files(*folders: Path) -> Iterator[Path]:
     for folder in folders:
         for name in _names(folder):
             if name.endswith(".yaml"):
-                path = folder / name
-                if (other := found.setdefault(name[:-5].lower(), path)) is not path:
-                    cause = f"has the same name as {other}, apart from case or folder"
-                    raise InputError("manifest", cause, place=path, hint="Rename one of them.")
+                yield folder / name
             elif _NEARLY_YAML.search(name):
-                raise _misnamed(folder / name, _NEARLY_YAML.sub(".yaml", name))
-    return found
+                _misnamed(folder / name, _NEARLY_YAML.sub(".yaml", name))
