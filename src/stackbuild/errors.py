@@ -61,6 +61,11 @@ def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
     return f"Did you mean {close[0]}?" if close else otherwise
 
 
+def unwritable(code: str, place: object, error: OSError, hint: str) -> InputError:
+    """For a place that the user chose."""
+    return InputError(code, f"cannot be written: {error.strerror}", place=place, hint=hint)
+
+
 def system_error(error: OSError) -> WorkError:
     hint = "Check the free space and the permissions there, and run the command again."
     if error.errno in NO_ROOM:

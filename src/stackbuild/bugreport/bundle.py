@@ -14,7 +14,7 @@ import msgspec
 
 from stackbuild.bugreport.redaction import Redactor
 from stackbuild.builds.log import Log
-from stackbuild.errors import BabsError, InputError
+from stackbuild.errors import BabsError, InputError, unwritable
 from stackbuild.system import files
 
 _FOLDER = "babs-bug-report"
@@ -81,6 +81,5 @@ class Bundle:
                 raise InputError("output", "is not a plain file", place=path, hint=hint)
             files.write(path, packed.getvalue())
         except OSError as error:
-            cause = f"cannot be written: {error.strerror}"
-            raise InputError("output", cause, place=path, hint=hint) from error
+            raise unwritable("output", path, error, hint) from error
         return sizes

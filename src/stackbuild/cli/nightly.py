@@ -8,7 +8,7 @@ import typer
 
 from stackbuild.cli.invocation import invocation
 from stackbuild.cli.targets import Targets
-from stackbuild.errors import InputError
+from stackbuild.errors import InputError, unwritable
 from stackbuild.runs.steps import Request
 from stackbuild.system import files, records
 
@@ -85,6 +85,5 @@ def report(
     try:
         files.write(path, page.render(timeline).encode())
     except OSError as error:
-        cause, hint = f"cannot be written: {error.strerror}", "Choose another --output."
-        raise InputError("output", cause, place=path, hint=hint) from error
+        raise unwritable("output", path, error, "Choose another --output.") from error
     run.show({"file": path}, f"Wrote {path}")

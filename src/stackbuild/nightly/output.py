@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from stackbuild.errors import BabsError, InputError, WorkError, as_work_error
+from stackbuild.errors import BabsError, WorkError, as_work_error, unwritable
 from stackbuild.nightly import junit, summary
 from stackbuild.nightly.findings import Findings
 from stackbuild.nightly.result import Night
@@ -54,8 +54,7 @@ def reporting(
     try:
         write(folder, findings.night(error))
     except OSError as refused:
-        cause, hint = f"cannot be written: {refused.strerror}", "Choose another --output."
-        raise InputError("output", cause, place=folder, hint=hint) from refused
+        raise unwritable("output", folder, refused, "Choose another --output.") from refused
     try:
         with as_work_error():
             yield findings

@@ -15,6 +15,7 @@ from stackbuild.sources.diff import text
 from stackbuild.sources.origins import Fetched
 from stackbuild.sources.patchtext import PatchText
 from stackbuild.stack.stack import Stack
+from stackbuild.system import files
 
 
 class Collection:
@@ -81,11 +82,7 @@ class Collection:
 
 
 def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        cause, hint = f"cannot be read: {error.strerror}", "Restore the file, or remove it."
-        raise InputError("unreadable", cause, place=path, hint=hint) from error
+    return files.read_bytes(path, "Restore the file, or remove it.")
 
 
 def find(

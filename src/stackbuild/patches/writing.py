@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from stackbuild.errors import InputError
+from stackbuild.errors import InputError, unwritable
 from stackbuild.plan.catalog import Catalog
 from stackbuild.plan.package import Tree
 from stackbuild.sources.patchtext import END_OF_MESSAGE
@@ -75,5 +75,4 @@ def write_series(root: Path, tree: Tree, project: str, wanted: Mapping[str, byte
         else:  # Git would forget an empty folder, and an inherited series would come back.
             files.write(folder / _KEEP, b"")
     except OSError as error:
-        cause, hint = f"cannot be written: {error.strerror}", "Work on a copy of the stack."
-        raise InputError("unwritable", cause, place=folder, hint=hint) from error
+        raise unwritable("unwritable", folder, error, "Work on a copy of the stack.") from error

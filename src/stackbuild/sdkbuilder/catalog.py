@@ -10,6 +10,7 @@ from msgspec import Struct
 from stackbuild.errors import InputError, suggestion
 from stackbuild.sdkbuilder.evaluation import LIST, Choices, Evaluation, evaluate
 from stackbuild.sdkbuilder.recipe import Recipe, paths_below
+from stackbuild.system import files
 
 Warn = Callable[[str], None]
 
@@ -25,11 +26,7 @@ class Origin(Struct, frozen=True):
 
 
 def _lines(path: Path) -> list[str]:
-    try:
-        return os.fsdecode(path.read_bytes()).split("\n")
-    except OSError as error:
-        cause = f"cannot be read: {error.strerror}"
-        raise InputError("unreadable", cause, place=path, hint="Check the path.") from error
+    return os.fsdecode(files.read_bytes(path)).split("\n")
 
 
 def saved_gpus(root: Path, warn: Warn) -> tuple[str, ...]:

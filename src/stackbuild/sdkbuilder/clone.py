@@ -6,7 +6,6 @@ tool can use what the other made.
 
 import os
 import posixpath
-import time
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +19,7 @@ from stackbuild.sdkbuilder.remote import Remote, submodules
 from stackbuild.sources import series, snapshot
 from stackbuild.sources.network import Network
 from stackbuild.sources.remotes import Part
-from stackbuild.sources.worktree import Position, State, WorkTree
+from stackbuild.sources.worktree import Position, State, WorkTree, edit_conflict, parking_place
 from stackbuild.system import files
 from stackbuild.system.git import EMAIL, GitError, Repository
 
@@ -212,13 +211,7 @@ class Clone:
         try:
             return found.carried(base, head)
         except GitError as error:
-            raise WorkError(
-                "edit-conflict",
-                f"the pin or the patches changed, and local edits do not carry over: {error.cause}",
-                place=self.path,
-                hint=f"Nothing was changed. `babs -ca {self.origin.names[0]}` saves the edits "
-                "under a git ref, and checks out the new source.",
-            ) from error
+            raise edit_conflict(error, self.path, self.origin.names[0]) from error
 
     def _save(
         self, found: dict[str, snapshot.Snapshot], bases: dict[str, str], *, carry: bool
@@ -241,7 +234,7 @@ class Clone:
 
     def _sweep(self, paths: list[str]) -> None:
         """Move aside what git does not track, since the saved work lacks the ignored files."""
-        aside = self.path.parent / ".parked" / f"{self.path.name}-{time.time_ns()}"
+        aside = parking_place(self.path, self.path.parent)
         for path in paths:
             repository = self.worktree.repository(path)
             listed = os.fsdecode(repository.raw("ls-files", "-z", "--others", "--directory"))

@@ -4,6 +4,7 @@ Members stream into `git fast-import` and never touch the disk under their own n
 escape its folder, be dropped by a `.gitignore`, or have its line ends changed.
 """
 
+import fcntl
 import io
 import lzma
 import os
@@ -204,6 +205,9 @@ def commit(repository: git.Repository, origin: Path) -> str:
     options = ("--quiet", "--done", "--force", "--depth=0")
     child = repository.start("-c", "core.compression=1", "fast-import", *options)
     assert child.stdin
+    # Small files are slow here and large ones in git, so with little room each waits for the other.
+    with suppress(OSError):
+        fcntl.fcntl(child.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
     try:
         with suppress(BrokenPipeError):
             _stream(members, child.stdin, strip_top=not origin.is_dir())

@@ -49,9 +49,22 @@ class Scan(records.Record, frozen=True):
     edits: dict[str, str]
 
 
+def parking_place(path: Path, sources: Path) -> Path:
+    return sources / ".parked" / f"{path.name}-{time.time_ns()}"
+
+
+def edit_conflict(error: GitError, place: Path, package: str) -> WorkError:
+    cause = f"the pin or patches changed, and local edits do not carry over: {error.cause}"
+    hint = (
+        f"Nothing was changed. `babs -ca {package}` saves the edits under a git ref, "
+        "and checks out the new source."
+    )
+    return WorkError("edit-conflict", cause, place=place, hint=hint)
+
+
 def park(path: Path, sources: Path) -> Path:
     """Move what is no longer wanted out of the way. It may hold saved work."""
-    target = sources / ".parked" / f"{path.name}-{time.time_ns()}"
+    target = parking_place(path, sources)
     target.parent.mkdir(exist_ok=True)
     return path.rename(target)
 
@@ -60,7 +73,7 @@ def _check_out(folder: Path, position: Position, cache: Cache) -> None:
     repository = Repository(folder)
     repository.create(position.part.url)
     repository.borrow(cache(position.part))
-    repository.run("read-tree", "--reset", "-u", position.head)
+    repository.run("-c", "checkout.workers=4", "read-tree", "--reset", "-u", position.head)
     (repository.git_dir / "HEAD").write_text(position.head + "\n")
 
 
@@ -246,11 +259,5 @@ class WorkTree:
                 elif found[path].repository.changes(bases[path], found[path].tree):
                     raise GitError("git", "this submodule is no longer part of the source")
             except GitError as error:
-                raise WorkError(
-                    "edit-conflict",
-                    f"the pin or patches changed, and local edits do not carry over: {error.cause}",
-                    place=self.path / path,
-                    hint=f"Nothing was changed. `babs -ca {self.path.name}` saves the edits under "
-                    "a git ref, and checks out the new source.",
-                ) from error
+                raise edit_conflict(error, self.path / path, self.path.name) from error
         return trees

@@ -102,15 +102,20 @@ def sha256(path: StrPath) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def read_bytes(path: Path, hint: str = "Check the path.") -> bytes:
+    """A file that the user gave."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        cause = f"cannot be read: {error.strerror}"
+        raise InputError("unreadable", cause, place=path, hint=hint) from error
+
+
 def read_text(path: Path) -> str:
     """A text file that a person saved: any line ends, with or without a byte order mark."""
+    raw = read_bytes(path)
     try:
-        raw = path.read_bytes()
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise InputError(
-            "unreadable", f"cannot be read: {error.strerror}", place=path, hint="Check the path."
-        ) from error
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(

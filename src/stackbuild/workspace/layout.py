@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from stackbuild.errors import NO_ROOM, InputError
+from stackbuild.errors import NO_ROOM, InputError, unwritable
 from stackbuild.system import files, leftovers, locks, process, records
 
 
@@ -78,9 +78,8 @@ class Workspace:
             except OSError as error:
                 if error.errno in NO_ROOM:
                     raise
-                cause = f"cannot be written: {error.strerror}"
                 hint = "Choose another workspace with -C."
-                raise InputError("workspace", cause, place=self.root, hint=hint) from error
+                raise unwritable("workspace", self.root, error, hint) from error
             is_free, before = locks.take(holder), os.read(holder, 1000)
             if not is_free:
                 who = os.fsdecode(before.rstrip(b"\0")) or "another babs"
