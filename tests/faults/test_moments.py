@@ -18,7 +18,7 @@ from faults.victim import PHASES
 from playground import wait_for
 
 KILLS = int(os.environ.get("KILLS", "15"))
-FILLS = int(os.environ.get("FILLS", "5"))
+FILLS = int(os.environ.get("FILLS", "6"))
 SEED = int(os.environ.get("SEED", "1"))
 BLOWS = {
     ("SIGKILL", "babs"): 8,
@@ -63,8 +63,9 @@ class Series:
 
     def strike(self, *blow, delay=0):
         """Aims at each phase in turn. None if the run got through all the same."""
-        self._start = start = self.chance.choice(["new", "built", "built"])
         phase = list(PHASES)[len(self.landed) % len(PHASES)]
+        start = "built" if phase == "checkout" else self.chance.choice(["new", "built"])
+        self._start = start
         # A delay reaches into the command that the moment starts. The last two phases start none.
         delay = 0 if phase in ("store", "switch") else delay
         aim = (phase, 1 + int(self.chance.random() * self._moments[start][phase]), delay, *blow)
@@ -86,7 +87,7 @@ class Series:
     def finish(self):
         counts = [dict(Counter(column)) for column in zip(*self.landed, strict=True)]
         print(f"seed {SEED}; moments of a run: {self._moments}", *counts, sep="\n")
-        assert counts[0].keys() >= PHASES.keys() or len(self.landed) < 50
+        assert counts[0].keys() >= PHASES.keys() or len(self.landed) < 48
 
 
 def test_after_a_kill_the_sdk_is_whole_and_the_next_run_ends_as_a_clean_build(ground, serve):

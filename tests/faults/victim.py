@@ -23,10 +23,12 @@ from pathlib import Path
 
 from stackbuild.cli.main import main
 
-# The innermost of these files on a thread's stack names its phase.
+# The innermost of these on a thread's stack names its phase. Edits are at risk only in the few
+# moments in which files are replaced, so those are a phase of their own.
 PHASES = {
     "fetch": ("sources/origins.py",),
     "patch": ("sources/series.py", "sources/worktree.py"),
+    "checkout": ("sources/snapshot.py:replace", "sources/worktree.py:_replace"),
     "build": ("builds/runner.py", "builds/folder.py", "builds/sysroot.py"),
     "store": ("store/intake.py", "store/store.py"),
     "switch": ("engine/installation.py",),
@@ -36,8 +38,9 @@ CHANGES = {"os.link", "os.symlink", "os.rename", "os.remove", "os.chmod", "subpr
 
 def phase_of(frame):
     while frame:
-        for phase, names in PHASES.items():
-            if frame.f_code.co_filename.endswith(names):
+        file, function = frame.f_code.co_filename, frame.f_code.co_name
+        for phase, names in reversed(PHASES.items()):
+            if file.endswith(names) or f"{file}:{function}".endswith(names):
                 return phase
         frame = frame.f_back
     return "between"

@@ -167,10 +167,8 @@ class WorkTree:
             trees = heads | (self._carried(found, bases, target) if carry else {})
             for path, one in found.items():
                 # An interrupted move has saved its edits; they are named again only if they go now.
-                before = begun.get(path)
-                if not before or one.repository.changes(
-                    before.kept if carry else before.base, one.tree
-                ):
+                known = (begun[path].kept if carry else begun[path].base) if path in begun else ""
+                if not known or one.repository.changes(known, one.tree):
                     self._save(path, one, bases.get(path), events, carry=carry)
             moves = {path: Move(head, head, head, head) for path, head in heads.items()}
             for path, one in found.items():
