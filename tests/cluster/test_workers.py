@@ -65,13 +65,13 @@ def held_processes(ground, name):
 
 
 def contents(sdk):
-    """Every file, with the SDK's own path taken out."""
+    """Every file but Python's caches, with the SDK's own path taken out."""
     root = sdk.resolve()
     found = {}
     for path in root.rglob("*"):
         if path.is_symlink():
             found[str(path.relative_to(root))] = os.readlink(path)
-        elif path.is_file() and path.name != ".babs-generation.json":
+        elif path.is_file() and path.name != ".babs-generation.json" and path.suffix != ".pyc":
             text = path.read_bytes().replace(bytes(root.parent), b"GENERATIONS")
             found[str(path.relative_to(root))] = text, path.stat().st_mode & 0o111
     return found

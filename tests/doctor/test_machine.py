@@ -93,7 +93,8 @@ def test_an_awkward_path_is_named_but_not_refused(ground, name, status):
     assert " holds " in ground.babs("-b", "--prefix", ground.root / name / "sdk").stderr
 
 
-def test_automake_is_refused_a_workspace_with_white_space(ground):
+def test_automake_is_refused_a_workspace_with_white_space(ground, program):
+    program("automake")
     ground.package("by-hand", build={"system": "autotools"})
     ground.package("made", build={"system": "autotools"}, host=["automake"])
     spaced = ground.root / "my work"

@@ -16,7 +16,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 import zstandard
 
@@ -53,6 +53,17 @@ class _TooLargeError(Exception):
 
 
 class _TarEntry(tarfile.TarInfo):
+    @classmethod
+    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+        """After the first member, tarfile would take a bad header for the archive's end."""
+        is_first = not tar.offset
+        try:
+            return super().fromtarfile(tar)
+        except tarfile.InvalidHeaderError as error:  # type: ignore[attr-defined]
+            if is_first:
+                raise
+            raise ValueError(f"it has a bad header ({error})") from error
+
     def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
         """Tarfile's hook for subclasses. It would read a header of any length into memory."""
         if self.type in _HEADER_TYPES and not 0 <= self.size <= _LONGEST_HEADER:
@@ -106,7 +117,7 @@ def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
             # The list of members that tarfile keeps would take 100 MB for LLVM.
             vars(tar)["members"].clear()
             if entry.size < 0:
-                raise ValueError(f"its member {entry.name!r} has a negative size")
+                raise ValueError(f"it has a bad header ({entry.name!r} has a negative size)")
             if entry.issym():
                 yield _link(entry.name, entry.linkname)
             elif entry.islnk():
