@@ -36,6 +36,8 @@ _SETTINGS = (
 )
 # Sources are stored and checked out byte for byte, whatever their .gitattributes say.
 _ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
+# For these, git gives no reason, or a wrong one.
+_FAILED_WRITE = re.compile(r"(?i)(unable to|couldn't|could not) (write|create directory) .*")
 _TRANSFER_LEFTOVERS = (
     "[!.]*.lock",
     "fast_import_crash_*",
@@ -141,8 +143,7 @@ class Repository:
     def _check_writes(self, code: int, said: str, *, local: bool) -> None:
         """A failed write must not pass for a patch that does not apply, or a missing ref."""
         check_room(os.strerror(errno.EFBIG) if code == -signal.SIGXFSZ else said, self.path)
-        # For these, git gives no reason.
-        if local and (found := re.search(r"(?i)(unable to|couldn't|could not) write .*", said)):
+        if local and (found := _FAILED_WRITE.search(said)):
             raise system_error(OSError(0, f"git: {found[0]}", self.path))
 
     def run(self, *args: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> str:
