@@ -176,6 +176,7 @@ PAGES = {
             Run("gcc-work", then="test -d ~/gcc-14/share/gcc"),
         ],
     ),
+    "docs/recovery.md": Page(standin.no_stack, [NotRun("KILLS=200", ITSELF)]),
     "docs/rebuilding.md": Page(
         standin.built,
         [

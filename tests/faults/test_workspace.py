@@ -57,6 +57,10 @@ def test_a_prefix_outside_follows_a_move_but_not_a_copy(ground):
     assert (prefix / "share/a/file.txt").read_text() == "a\n"
     ground.babs("-b", "--prefix", prefix)
     assert ground.statuses() == {"a": "up-to-date"}
+    copy(ground.work, ground.root / "third")
+    ground.work = ground.root / "third"
+    ground.babs("-c", "--gpus", "gfx1030", "--prefix", "own")
+    assert ground.statuses() == {"a": "restored"}
 
 
 def test_deleted_parts_of_builddir_come_back(ground):
@@ -101,6 +105,9 @@ def test_damaged_records_are_made_again(ground):
     shutil.rmtree(next(ground.work.glob(".sdk-generations/python*")))
     ground.babs("-b")
     assert ground.in_sdk("python -c 'print(1)'") == "1"
+    write(ground.source("a"), {".git/babs-state.json": "{", "file.txt": "mine"})
+    assert ground.json("-b", code=1)["packages"]["a"]["code"] == "foreign-source"
+    assert "refs/babs/saved" in ground.babs("-ca", "a").stdout
 
 
 def test_gc_spares_a_generation_of_which_only_a_file_is_open(ground):
