@@ -253,7 +253,8 @@ def test_use_takes_a_package_from_the_host_and_keys_on_its_contents(ground):
     write(ground.root, {"host/llvm/version": "1", "host/headers/h": "a"})
     (ground.root / "host/llvm/include").symlink_to("../headers")
     missing = {"git": str(ground.root / "nowhere"), "rev": "v1"}
-    ground.package("llvm", source=missing, home="lib/llvm", links={"bin/v": "lib/llvm/version"})
+    links, needs = {"bin/v": "lib/llvm/version"}, {"version": "lld-19"}
+    ground.package("llvm", source=missing, home="lib/llvm", links=links, use_needs=needs)
     ground.package(
         "top", depends=["llvm"], run=[MKDIR, f'cat "$SYSROOT"/{{bin/v,lib/llvm/include/h}} > {OUT}']
     )
@@ -261,7 +262,8 @@ def test_use_takes_a_package_from_the_host_and_keys_on_its_contents(ground):
     assert set(ground.statuses().values()) == {"up-to-date"}
     write(ground.root, {"host/headers/h": "b"})
     assert (ground.built(), ground.installed("top")) == ({"top"}, "1b")
-    assert ground.error("-b", "--use", "llvm=/no/such/folder")["code"] == "use"
+    error = ground.error("-b", "--use", "llvm=/no/such/folder")
+    assert error["code"] == "use" and "lld-19" in error["hint"]
 
 
 def test_a_workspace_whose_path_has_a_space(tmp_path):

@@ -122,10 +122,12 @@ class Planner:
     def _package(self, name: str) -> Package:
         catalog = self._catalog
         recipe, head, verdict = catalog.recipe(name), catalog.head(name), self._verdicts[name]
+        body = recipe.body(self._template_values(name))
         if (folder := self._use.get(name, "")) and not os.path.isdir(folder):
             hint = f"Install it, or correct the path. `--use {name}=` builds it from source."
+            if debian := " ".join(dict.fromkeys(body.use_needs.values())):
+                hint += f"\nOn Debian, these hold it: {debian}"
             raise InputError("use", f"{folder} is not a folder", place=f"--use {name}", hint=hint)
-        body = recipe.body(self._template_values(name))
         return Package(
             name=name,
             path=recipe.path,
