@@ -121,6 +121,80 @@ releases:
   rocm-7.2.3:
     gpus:
       supported: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1010, gfx1012, gfx1030, "gfx110[0-3]", gfx1150, gfx1151, gfx1200, gfx1201]
+  # Debian serves too few of ROCm's libraries, so this one is hipified but compiled for the CPU.
+  rocm-6.4-debian:
+    description: Tensors and neural networks, for the CPU only
+    note: >-
+      This PyTorch has no GPU code, and is compiled without optimisation. It proves the build, and
+      is too slow for real work.
+    source:
+      debian: {source: pytorch, version: 2.6.0+dfsg-7, file: pytorch_2.6.0+dfsg.orig.tar.xz}
+      sha256: 099a9601bc40d67656e75735c44abedb0fbe92d08817852ab7472eebb7e6ddff
+    extra_sources:
+      debian:   # for pocketfft and Kineto's headers
+        debian: {source: pytorch, version: 2.6.0+dfsg-7, file: pytorch_2.6.0+dfsg-7.debian.tar.xz}
+        sha256: 3290d4e5168b6e44191882213f61ad41c134a912fe11a44364c2e74f81f68af0
+      cpu: {path: binfo/files/pytorch-cpu}
+    depends: []
+    optional: []
+    gpus: null
+    host: [clang-19, lld-19, python-headers, cpuinfo, eigen, flatbuffers, flatc, fp16, libfmt, libopenblas, nlohmann-json, onnx, protobuf, protoc, sleef]
+    python:
+      build: [packaging==25.0, pybind11==2.13.6, pyyaml==6.0.2, six==1.17.0, wheel==0.45.1]
+      run:
+        - filelock==3.19.1
+        - fsspec==2025.9.0
+        - jinja2==3.1.6
+        - markupsafe==3.0.2
+        - mpmath==1.3.0
+        - networkx==3.5
+        - numpy==2.2.6
+        - setuptools==75.8.2
+        - sympy==1.13.1   # the wheel requires exactly this one
+        - typing-extensions==4.15.0
+    build:
+      env:
+        PYTORCH_BUILD_VERSION: 2.6.0+cpu
+        CC: clang-19
+        CXX: clang++-19
+        CMAKE_PROJECT_Torch_INCLUDE: "{{ extra.cpu }}/quick.cmake"
+        BLAS: OpenBLAS
+        ONNX_NAMESPACE: onnx
+        USE_SYSTEM_LIBS: 1
+        USE_PER_OPERATOR_HEADERS: 0   # they could not be precompiled
+        USE_ROCM: 0
+        USE_DISTRIBUTED: 0
+        USE_FBGEMM: 0
+        USE_ITT: 0
+        USE_KINETO: 0
+        USE_MKLDNN: 0
+        USE_NUMA: 0
+        USE_OPENMP: 0
+        USE_PYTORCH_QNNPACK: 0
+        USE_XNNPACK: 0
+        PYTORCH_ROCM_ARCH: null
+        ROCM_SOURCE_DIR: null
+        OpenBLAS_HOME: null
+        INTEL_MKL_DIR: null
+        MAGMA_HOME: null
+        AOTRITON_INSTALLED_PREFIX: null
+        LIBRARY_PATH: null
+        LD_LIBRARY_PATH: null
+        USE_NCCL: 0
+        USE_MAGMA: 0
+        USE_FLASH_ATTENTION: 0
+        USE_MEM_EFF_ATTENTION: 0
+        USE_ROCM_CK_GEMM: null
+      before:
+        configure:
+          - bash -e "{{ extra.cpu }}/prepare.sh" "{{ extra.debian }}"
+      memory_per_job: 2G
+    estimate: {cpu: 1h, cpu_per_gpu: null, serial: 5m, disk: 4G}
+    tests:
+      - name: a small network trains on the CPU
+        run:
+          - python -c 'import torch; assert torch.version.hip is None and torch.__version__ == "2.6.0+cpu", torch.__version__'
+          - python "$STACK_DIR/binfo/smoke/pytorch-train.py" cpu
 labels:
   rocm-6.4.3:
     level: checked

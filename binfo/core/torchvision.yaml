@@ -30,6 +30,27 @@ tests:
     needs_gpu: true
     run:
       - python "$STACK_DIR/binfo/smoke/torchvision-ops.py" cuda
+releases:
+  rocm-6.4-debian:
+    note: Like the PyTorch of this release, it has no GPU code and is compiled without optimisation.
+    source:
+      debian: {source: pytorch-vision, version: 0.21.0-3, file: pytorch-vision_0.21.0.orig.tar.gz}
+      archive: https://github.com/pytorch/vision/archive/refs/tags/v0.21.0.tar.gz
+      sha256: 0a4a967bbb7f9810f792cd0289a07fb98c8fb5d1303fae8b63e3a6b05d720058
+    gpus: null
+    build:
+      env:
+        BUILD_VERSION: 0.21.0+cpu
+        PYTORCH_VERSION: 2.6.0+cpu
+        PYTORCH_ROCM_ARCH: null
+        FORCE_CUDA: null
+        CFLAGS: -O0
+        CXXFLAGS: -O0
+    estimate: {cpu: 6m, cpu_per_gpu: null, serial: 30s, disk: 300M}
+    tests:
+      - name: the image codecs and a compiled operator work
+        run:
+          - python "$STACK_DIR/binfo/smoke/torchvision-ops.py" cpu
 labels:
   rocm-6.4.3: {level: checked, note: "setup.py at 0.21.0 and of about 0.24, and PyTorch's cpp_extension.py at 2.9.1."}
   rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}
