@@ -3,7 +3,9 @@
 cd "$SRC_DIR"
 
 ln -sfn "$1/pocketfft" third_party/pocketfft
-ln -sfn "$1/kineto" third_party/kineto
+# Only the headers: build_amd.py rewrites Kineto's CMakeLists.txt, and would do so in the work tree.
+mkdir -p third_party/kineto/libkineto
+ln -sfn "$1/kineto/libkineto/include" third_party/kineto/libkineto/include
 # CMake wants these folders to exist. This build takes their headers from the host, or needs none.
 mkdir -p third_party/{cpp-httplib,flatbuffers/include,nlohmann/include,opentelemetry-cpp/api/include}
 
