@@ -189,7 +189,7 @@ releases:
         configure:
           - bash -e "{{ extra.cpu }}/prepare.sh" "{{ extra.debian }}"
       memory_per_job: 2G
-    estimate: {cpu: 1h, cpu_per_gpu: null, serial: 5m, disk: 4G}
+    estimate: {cpu: 40m, cpu_per_gpu: null, serial: 2m, disk: 2.5G}
     tests:
       - name: a small network trains on the CPU
         run:
@@ -207,3 +207,9 @@ labels:
     note: >-
       The same files as for rocm-6.4.3. PyTorch 2.9.1 is older than ROCm 7.2, and AMD builds its
       own wheels for that from a fork.
+  rocm-6.4-debian:
+    level: built
+    note: >-
+      PyTorch 2.6.0, hipified, then built for the CPU by Debian's clang 19 at -O0. It has no GPU code.
+      Also without AVX kernels, OpenMP, torch.distributed, Kineto, oneDNN, FBGEMM, QNNPACK and XNNPACK.
+      A small network trained in the SDK and, from the wheel, in a fresh venv.

@@ -46,7 +46,7 @@ releases:
         FORCE_CUDA: null
         CFLAGS: -O0
         CXXFLAGS: -O0
-    estimate: {cpu: 6m, cpu_per_gpu: null, serial: 30s, disk: 300M}
+    estimate: {cpu: 7.5m, cpu_per_gpu: null, serial: 30s, disk: 500M}
     tests:
       - name: the image codecs and a compiled operator work
         run:
@@ -54,3 +54,8 @@ releases:
 labels:
   rocm-6.4.3: {level: checked, note: "setup.py at 0.21.0 and of about 0.24, and PyTorch's cpp_extension.py at 2.9.1."}
   rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}
+  rocm-6.4-debian:
+    level: built
+    note: >-
+      torchvision 0.21.0, built for the CPU by GCC 12 at -O0. It has no GPU code. The compiled nms
+      operator and the PNG and JPEG codecs ran in the SDK and, from the wheel, in a fresh venv.
