@@ -84,10 +84,10 @@ labels:
       Options against LLVM 19.1.7's CMake files, Spack's recipe for 7.2.3 and a distribution's build of
       7.2.4, not the fork's own files. Spack adds one patch (97301a5), which is not carried.
   rocm-6.4-debian:
-    level: configured
+    level: built
     note: >-
-      CMake accepts the recipe's options for Debian's source, but it has not been compiled. Its smoke
-      tests pass with Debian's binary LLVM 19.1.7, taken by --use.
+      Built at -O0 with clang 19 as the host compiler, without OpenMP, and with only the builtins of
+      compiler-rt. It has not been compiled with GCC, or with other llvm_flags. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:
@@ -95,6 +95,39 @@ releases:
       sha256: ae498f3bc58ae2d9f64ef5f0c035c4240152bf015a5b7738b15c22e93bdc97ce
     # This is LLVM's own release, not AMD's fork.
     links: {bin/amdclang: null, bin/amdclang++: null}
+    # Cut down to what the packages above use.
+    note: >-
+      {{ 'Built without optimisation, so it compiles slowly. For daily work, give --var llvm_flags=-O2.'
+      if '-O0' in release.llvm_flags else omit }}
+    extra_sources:
+      quick: {path: binfo/files/llvm}
     build:
-      options: {PACKAGE_VENDOR: null}
-      after: null
+      options:
+        PACKAGE_VENDOR: null
+        CMAKE_C_FLAGS_RELEASE: "{{ release.llvm_flags }} -DNDEBUG -w"
+        CMAKE_CXX_FLAGS_RELEASE: "{{ release.llvm_flags }} -DNDEBUG -w"
+        CMAKE_PROJECT_LLVM_INCLUDE: "{{ extra.quick }}/quick.cmake"
+        LLVM_ENABLE_RUNTIMES: compiler-rt
+        LIBOMP_COPY_EXPORTS: null
+        LIBOMP_OMPD_SUPPORT: null
+        CLANG_ENABLE_ARCMT: OFF
+        CLANG_ENABLE_STATIC_ANALYZER: OFF
+        LLVM_DISTRIBUTION_COMPONENTS: >-
+          {{ 'clang clang-offload-bundler amdgpu-arch lld opt builtins
+          llvm-ar llvm-config llvm-dis llvm-link llvm-mc llvm-nm llvm-objcopy llvm-objdump
+          llvm-ranlib llvm-readelf llvm-readobj llvm-strip
+          cmake-exports clang-cmake-exports lld-cmake-exports
+          llvm-headers clang-headers clang-resource-headers
+          llvm-libraries lldCommon lldELF
+          clangAPINotes clangAST clangASTMatchers clangAnalysis clangBasic clangCodeGen clangDriver
+          clangEdit clangExtractAPI clangFormat clangFrontend clangFrontendTool clangIndex
+          clangInstallAPI clangLex clangParse clangRewrite clangRewriteFrontend clangSema
+          clangSerialization clangSupport clangToolingCore clangToolingInclusions'.split() | join(';') }}
+      targets: [distribution]
+      install_targets: [install-distribution]
+      after:
+        # No component holds them, and comgr includes lld/Common/Driver.h.
+        install:
+          - cp -R "$SRC_DIR/../lld/include/lld" "$DESTDIR$PREFIX/lib/llvm/include"
+    # The time is that of clang as the host compiler. GCC took about three times as long on samples.
+    estimate: {cpu: 70m, serial: 2m, disk: 16G}

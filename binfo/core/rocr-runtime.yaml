@@ -34,7 +34,7 @@ labels:
   rocm-6.4-debian:
     level: built
     note: >-
-      Built with Debian's binary LLVM 19.1.7, which lacks gfx950 and gfx1153. Its smoke tests passed,
+      Built with LLVM 19.1.7, both Debian's binary one and this release's, which lacks gfx950 and gfx1153. Its smoke tests passed,
       except the one that needs a GPU, which was not run.
 releases:
   rocm-7.2.3:
