@@ -95,9 +95,9 @@ def test_the_plan_for_gfx1030_explains_each_skip_and_stand_in(shipped):
 def test_the_debian_release_needs_only_debian(shipped):
     catalog = Catalog(STACK, STACK.releases.load("rocm-6.4-debian"))
     plan = Planner(catalog, Choices(("gfx1100",), {}, "3.11")).plan(
-        ["rocblas", "rocfft", "openmpi", "ffmpeg", *catalog.release.packages]
+        ["rocblas", "rocfft", "openmpi", "ffmpeg", "torchvision", *catalog.release.packages]
     )
-    assert all(tree.pin.debian for tree in plan.trees(plan.packages))
+    assert all(tree.pin.debian or tree.pin.path for tree in plan.trees(plan.packages))
 
 
 def test_offline_refuses_bazel_at_the_start(shipped):

@@ -69,8 +69,9 @@ labels:
   rocm-6.4-debian:
     level: built
     note: >-
-      Built with LLVM 19.1.7, both Debian's binary one and this release's. hipcc and hiprtc made code for gfx1030 and gfx1100. Its
-      smoke tests passed, except the one that needs a GPU, which was not run.
+      Built with LLVM 19.1.7 (Debian's binary one, and this release's own). hipcc and hiprtc made code
+      for gfx1030 and gfx1100. Its smoke tests passed, except the one that needs a GPU, which was not
+      run.
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/clr, submodules: false}

@@ -33,7 +33,8 @@ labels:
   rocm-6.4-debian:
     level: built
     note: >-
-      Built with LLVM 19.1.7, both Debian's binary one and this release's, from the sources of ROCm 7.0.2. Its smoke tests passed.
+      Built with LLVM 19.1.7 (Debian's binary one, and this release's own), from the sources of ROCm
+      7.0.2. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:

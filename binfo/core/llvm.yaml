@@ -129,5 +129,6 @@ releases:
         # No component holds them, and comgr includes lld/Common/Driver.h.
         install:
           - cp -R "$SRC_DIR/../lld/include/lld" "$DESTDIR$PREFIX/lib/llvm/include"
+      memory: 8G   # linking clang without optimisation takes 6G
     # The time is that of clang as the host compiler. GCC took about three times as long on samples.
     estimate: {cpu: 70m, serial: 2m, disk: 16G}

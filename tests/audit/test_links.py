@@ -35,6 +35,12 @@ def test_other_files_have_no_run_paths(tmp_path):
     assert [run_paths(path) for path in paths] == [[]] * 6
 
 
+def test_the_libraries_that_a_wheel_bundles_find_each_other(tmp_path):
+    bundled = tmp_path / "lib/python3.11/site-packages/images.libs"
+    link(bundled / "libtiff-1a2b.so", link(bundled / "libjpeg-3c4d.so"))
+    assert audit_path(tmp_path).unresolved == {}
+
+
 def test_unresolved_libraries(tmp_path):
     sdk = tmp_path / "sdk"
     needs = [
