@@ -16,7 +16,7 @@ from stackbuild.audit.tree import is_inside, shown
 
 _ROCM_FOLDER = re.compile(r"/opt/rocm[^/]*(/|$)")
 _ORIGIN = re.compile(r"\$ORIGIN\b|\$\{ORIGIN\}")
-# The libraries in a wheel's NAME.libs find each other by the run path of the module that loads them.
+# Those in a wheel's NAME.libs find each other by the run path of the module that loads them.
 _LIBRARY_FOLDER = re.compile(r"(/lib(64)?(/[^/]+-linux-[^/]+)?|[.]libs)$")
 _DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
 _DRIVER = b"/dev/kfd"
