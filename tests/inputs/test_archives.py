@@ -61,7 +61,7 @@ UNSOUND = {
     "negative size": (entry("a") + entry("b", size=-512), "bad header"),
     "garbled header": (entry("a") + b"x" * 512 + entry("b"), "bad header"),
     "endless headers": (entry("a", b"b", type=tarfile.GNUTYPE_LONGNAME) * 2000, "recursion"),
-    "cut short": (entry("a", size=9999), "end of data"),
+    "cut short": (entry("a", size=9999), "shorter than its header"),
     "deb in a circle": (b"!<arch>\n" + b"a".ljust(48) + b"-60".ljust(10) + b"`\n", "no data.tar"),
     "zip up": (zipped("../outside"), "leads out"),
     "zip cut short": (zipped("a", claims=99), "shorter"),
@@ -145,3 +145,17 @@ def test_each_kind_of_debian_package(tmp_path, method):
     commit = archives.commit(repository, tmp_path / "a.deb")
     assert list(repository.entries(commit)) == ["one", "two"]
     assert repository.run("cat-file", "-p", f"{commit}:two") == "2"
+
+
+@pytest.mark.parametrize("compress", [bytes, lzma.compress])
+@pytest.mark.parametrize("top", ["", 'a "top"/'])
+def test_hard_links_and_repeated_members_end_as_tar_leaves_them(tmp_path, top, compress):
+    content = entry(f"{top}a", b"old", mode=0o755) + entry(f"{top}d/whole", bytes(512))
+    content += link(f"{top}d/b", f"{top}a", tarfile.LNKTYPE) + entry(f"{top}a", b"new")
+    content += link(f"{top}a", f"{top}a", tarfile.LNKTYPE)
+    found = unpacked(tmp_path, compress(content + bytes(1024)))
+    git = Repository(tmp_path / "git", bare=True)
+    assert {
+        path: (line[:6], git.raw("cat-file", "blob", line.split()[2]))
+        for path, line in found.items()
+    } == {"a": ("100644", b"new"), "d/b": ("100755", b"old"), "d/whole": ("100644", bytes(512))}

@@ -16,7 +16,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple, Self
+from typing import IO, NamedTuple, Self, cast
 
 import zstandard
 
@@ -28,6 +28,7 @@ MOST_MEMBERS = 2_000_000
 MOST_BYTES = 64 * GIB
 _LONGEST_HEADER = 1 << 20
 _LONGEST_PATH = 4096
+_BUFFER = 1 << 20
 
 _LINK = "120000"
 _HEADER_TYPES = b"LKxXg"
@@ -107,9 +108,17 @@ def _zip_members(stream: IO[bytes]) -> Iterator[Member]:
                 yield Member(item.filename, mode, item.file_size, zipped.open(item))
 
 
+def _content(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes] | None:
+    """The archive itself stands at a plain member's bytes, and is much faster than its reader."""
+    return tar.extractfile(entry) if entry.issparse() else cast("IO[bytes]", tar.fileobj)
+
+
 def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
-    is_zstd = os.pread(stream.fileno(), 4, stream.tell()) == b"\x28\xb5\x2f\xfd"
-    if is_zstd:
+    magic = os.pread(stream.fileno(), 4, stream.tell())
+    if magic == b"\xfd7zX":
+        # Tarfile's many small reads and seeks then stay in C.
+        stream = io.BufferedReader(lzma.LZMAFile(stream), _BUFFER)  # noqa: SIM115
+    if is_zstd := magic == b"\x28\xb5\x2f\xfd":
         stream = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
     # In its stream mode, tarfile inflates a block whole, which for bzip2 can be gigabytes.
     with tarfile.open(fileobj=stream, mode="r|" if is_zstd else "r:*", tarinfo=_TarEntry) as tar:
@@ -123,7 +132,7 @@ def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
             elif entry.islnk():
                 yield Member(entry.name, "", twin=entry.linkname)
             else:
-                content = tar.extractfile(entry) if entry.isfile() else None
+                content = _content(tar, entry) if entry.isfile() else None
                 yield Member(entry.name, _file_mode(entry.mode), entry.size, content)
 
 
@@ -175,37 +184,39 @@ def _copy(content: IO[bytes], size: int, sink: IO[bytes]) -> None:
         size -= sink.write(block)
 
 
-def _write_blobs(members: Iterator[Member], sink: IO[bytes]) -> dict[str, tuple[str, int, int]]:
-    """Returns the mode, mark and size of each path."""
-    marks: dict[str, tuple[str, int, int]] = {}
+def _write_files(members: Iterator[Member], sink: IO[bytes]) -> Collection[str]:
+    """Each is named along with its bytes, so that git builds the tree while the rest unpacks."""
+    sizes: dict[str, int] = {}
     total = 0
-    for mark, member in enumerate(members, 2):
-        twin = marks.get(_clean(member.twin)) if member.twin else None
-        total += twin[2] if twin else member.size
-        _check_limits(mark - 1, total)
+    for count, member in enumerate(members, 1):
+        twin = _clean(member.twin)
+        size = sizes.get(twin, 0) if twin else member.size
+        total += size
+        _check_limits(count, total)
         if not (member.content or member.twin):
             continue
         path = _clean(member.path)
         if not path or ".git" in path.lower().split("/"):
             continue
         if member.content:
-            sink.write(b"blob\nmark :%d\ndata %d\n" % (mark, member.size))
-            _copy(member.content, member.size, sink)
-        elif not twin:
+            sink.write(b"M %s inline %s\ndata %d\n" % (member.mode.encode(), _quoted(path), size))
+            _copy(member.content, size, sink)
+        elif twin in sizes:
+            sink.write(b"C %s %s\n" % (_quoted(twin), _quoted(path)))
+        else:
             raise ValueError(f"its member {path!r} is a hard link to no earlier member")
-        marks[path] = twin or (member.mode, mark, member.size)
-    return marks
+        sizes[path] = size
+    return sizes
 
 
 def _stream(members: Iterator[Member], sink: IO[bytes], strip_top: bool) -> None:
-    marks = _write_blobs(members, sink)
-    _check_folders(marks)
-    top = next(iter(marks), "").partition("/")[0] + "/"
-    skipped = len(top) if strip_top and all(path.startswith(top) for path in marks) else 0
     committer = f"committer {git.NAME} <{git.EMAIL}> {git.DATE}"
     sink.write(f"commit refs/heads/main\nmark :1\n{committer}\ndata 7\nSource\n".encode())
-    for path, (mode, mark, _) in marks.items():
-        sink.write(b"M %s :%d %s\n" % (mode.encode(), mark, _quoted(path[skipped:])))
+    paths = _write_files(members, sink)
+    _check_folders(paths)
+    top = next(iter(paths), "").partition("/")[0]
+    if strip_top and paths and all(path.startswith(f"{top}/") for path in paths):
+        sink.write(b'R %s ""\n' % _quoted(top))
     sink.write(b"\nget-mark :1\ndone\n")
 
 
@@ -218,7 +229,7 @@ def commit(repository: git.Repository, origin: Path) -> str:
     assert child.stdin
     # Small files are slow here and large ones in git, so with little room each waits for the other.
     with suppress(OSError):
-        fcntl.fcntl(child.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
+        fcntl.fcntl(child.stdin, fcntl.F_SETPIPE_SZ, _BUFFER)
     try:
         with suppress(BrokenPipeError):
             _stream(members, child.stdin, strip_top=not origin.is_dir())

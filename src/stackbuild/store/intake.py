@@ -5,6 +5,7 @@ import mmap
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from stackbuild.errors import WorkError
 from stackbuild.store.blobs import Blobs, name_for
 from stackbuild.store.output import PREFIX, Entry
 from stackbuild.system import files
+
+_LARGE = 1 << 20
+_THREADS = 4
 
 
 def drop_excluded(root: Path, patterns: Sequence[str]) -> None:
@@ -36,9 +40,16 @@ class Intake:
         self._blobs = blobs
         self._root = root
         self._aliases = [*aliases, PREFIX]
+        # Each search reads gigabytes, and one that holds another alias finds nothing more.
+        self._needles = [
+            os.fsencode(alias)
+            for alias in self._aliases
+            if not any(other in alias for other in self._aliases if other != alias)
+        ]
 
     def entries(self) -> dict[str, Entry]:
         entries = dict.fromkeys(_empty_folders(self._root), Entry("folder"))
+        large = {}
         for path, status in list(files.walk(self._root)):
             if not path.isprintable() or stat.S_IFMT(status.st_mode) not in (
                 stat.S_IFREG,
@@ -46,8 +57,15 @@ class Intake:
             ):
                 cause = f"the build installed {path!r}, which is no plain file or has no UTF-8 name"
                 raise WorkError("stage", cause, hint="Leave it out with `exclude`.")
-            is_link = stat.S_ISLNK(status.st_mode)
-            entries[path] = self._link(path) if is_link else self._file(path, status)
+            if stat.S_ISLNK(status.st_mode):
+                entries[path] = self._link(path)
+            elif status.st_size < _LARGE:
+                entries[path] = self._file(path, status)
+            else:
+                large[path] = status
+        # Hashing lets go of the interpreter, so it runs beside another file's search.
+        with ThreadPoolExecutor(_THREADS) as pool:
+            entries |= zip(large, pool.map(self._file, large, large.values()), strict=True)
         return dict(sorted(entries.items()))
 
     def _link(self, path: str) -> Entry:
@@ -74,7 +92,7 @@ class Intake:
                     for alias in aliases:
                         rewritten = rewritten.replace(alias, PREFIX.encode())
                     digest.update(rewritten)
-                elif self._hash_and_search(data, digest, [] if is_text else aliases):
+                elif self._hash_and_search(data, digest, [] if is_text else self._needles):
                     self.binaries_with_prefix.append(path)
         if rewritten is not None:
             files.write(source, rewritten)
