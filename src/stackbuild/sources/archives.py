@@ -117,7 +117,8 @@ def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
     magic = os.pread(stream.fileno(), 4, stream.tell())
     if magic == b"\xfd7zX":
         # Tarfile's many small reads and seeks then stay in C.
-        stream = io.BufferedReader(lzma.LZMAFile(stream), _BUFFER)  # noqa: SIM115
+        unpacked = lzma.LZMAFile(stream, format=lzma.FORMAT_XZ)  # noqa: SIM115
+        stream = io.BufferedReader(unpacked, _BUFFER)
     if is_zstd := magic == b"\x28\xb5\x2f\xfd":
         stream = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
     # In its stream mode, tarfile inflates a block whole, which for bzip2 can be gigabytes.
