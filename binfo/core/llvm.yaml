@@ -131,4 +131,4 @@ releases:
           - cp -R "$SRC_DIR/../lld/include/lld" "$DESTDIR$PREFIX/lib/llvm/include"
       memory: 8G   # linking clang without optimisation takes 6G
     # The time is that of clang as the host compiler. GCC took about three times as long on samples.
-    estimate: {cpu: 70m, serial: 2m, disk: 16G}
+    estimate: {cpu: 70m, serial: 2m, disk: 18G}
