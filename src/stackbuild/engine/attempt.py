@@ -62,7 +62,6 @@ class Attempt:
         self._ledger = ledger
         self._name = name
         self._job = job_for(project, ledger.plan, ledger.assessor, name)
-        self._reproduce = reproduction.command(project, ledger.plan, ledger.assessor, name)
         self._built: tuple[str, Result, Product] | None = None
 
     def _warn(self, text: str) -> None:
@@ -81,7 +80,8 @@ class Attempt:
                 job = structs.replace(self._job, key=records.digest(document), pure=pure)
                 self._store(self._builder.build(job, self.runner, self._warn), document)
         except BuildError as error:
-            error.reproduce = self._reproduce
+            plan, assessor = self._ledger.plan, self._ledger.assessor
+            error.reproduce = reproduction.command(self._project, plan, assessor, self._name)
             error.hint = error.hint or "If the fault is not in your edits, run `babs bug-report`."
             self.error = error
         except WorkError as error:
