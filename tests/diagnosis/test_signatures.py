@@ -204,3 +204,9 @@ def test_a_wrong_signature_is_refused_before_any_build(ground, entry, words):
     error = ground.error("-b")
     assert error["place"].endswith("signatures.yaml:2") and words in error["cause"]
     assert not (ground.work / "builddir/a").exists()
+
+
+def test_a_misnamed_file_of_signatures_gets_one_warning(ground):
+    write(ground.stack, {"binfo/signatures.yml": ""})
+    ground.package("a", run=["true"])
+    assert ground.babs("-b").stderr.count("Rename it to signatures.yaml") == 1

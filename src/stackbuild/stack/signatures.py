@@ -5,8 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from stackbuild.stack import schema
-from stackbuild.stack.document import Document
-from stackbuild.stack.stack import shipped
+from stackbuild.stack.stack import joined_table
 
 # The two that the machine's state can prove without a word in the log.
 OUT_OF_MEMORY = "out-of-memory"
@@ -42,10 +41,4 @@ Signatures = dict[str, Signature]
 @cache
 def load(stack: Path) -> Signatures:
     """In the order in which they are tried: the stack's own, then the shipped ones."""
-    table: Signatures = {}
-    for root in dict.fromkeys((stack, shipped())):
-        if (path := root / "binfo/signatures.yaml").exists():
-            document = Document(path)
-            for name, one in schema.convert(document.data, Signatures, document.place).items():
-                table.setdefault(name, one)
-    return table
+    return joined_table(stack, "binfo/signatures.yaml", Signatures)

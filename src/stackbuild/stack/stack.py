@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from stackbuild.errors import InputError, suggestion
 from stackbuild.stack import schema, textfiles
@@ -14,6 +15,8 @@ from stackbuild.stack.manifest import NAME
 from stackbuild.stack.release import Release, Releases
 
 _DEEPEST_BLIST = 40
+
+T = TypeVar("T")
 
 
 class HostRequirement(schema.Strict, frozen=True):
@@ -41,6 +44,17 @@ def shipped() -> Path:
     return package / "shipped" if (package / "shipped").is_dir() else package.parent.parent
 
 
+def joined_table(stack: Path, file: str, kind: type[dict[str, T]]) -> dict[str, T]:
+    """The entries of the stack's own `file`, then the shipped ones that it does not replace."""
+    table: dict[str, T] = {}
+    for root in dict.fromkeys((stack, shipped())):
+        if textfiles.exists(path := root / file):
+            document = Document(path)
+            for name, entry in schema.convert(document.data, kind, document.place).items():
+                table.setdefault(name, entry)
+    return table
+
+
 def _slip(target: str) -> str:
     """What is wrong with the way a target is written, if that can be told."""
     if "\\" in target:
@@ -65,12 +79,7 @@ class Stack:
 
     @cached_property
     def host_requirements(self) -> dict[str, HostRequirement]:
-        table: dict[str, HostRequirement] = {}
-        for root in dict.fromkeys((shipped(), self.root)):
-            if textfiles.exists(path := root / "binfo/host.yaml"):
-                document = Document(path)
-                table |= schema.convert(document.data, dict[str, HostRequirement], document.place)
-        return table
+        return joined_table(self.root, "binfo/host.yaml", dict[str, HostRequirement])
 
     @cached_property
     def manifests(self) -> dict[str, Path]:
