@@ -5,7 +5,7 @@ source:   # holds its own copy of LLVM; a tag for 7.2.3 is not known to exist
   git: https://github.com/ROCm/rocMLIR
   rev: rocm-7.2.0
 depends: [clr, rocm-cmake]
-host: [gcc, zlib, zstd]
+host: [gcc]
 python:
   build: [pybind11==2.13.6]
 build:
@@ -27,5 +27,7 @@ tests:
       - nm --defined-only "$ROCM_PATH/lib/librockCompiler.a" 2>/dev/null | grep ' T mlirMIGraphXAddBackendPipeline'
 labels:
   rocm-7.2.3:
-    level: unverified
-    note: Its CMake files were not seen. The options are those of its README and of other projects' recipes.
+    level: checked
+    note: >-
+      The top CMakeLists.txt, llvm-project.cmake and rocmlir-lib's CMakeLists.txt, from commits that
+      are probably older than this tag, and other projects' recipes. mlir/CMakeLists.txt was not seen.
