@@ -98,3 +98,10 @@ foreach(library lldCommon lldELF)
 endforeach()
 
 cmake_language(DEFER CALL quick_visit "${CMAKE_SOURCE_DIR}")
+
+# GCC keeps unused static functions unless it optimises. One here calls what NDEBUG leaves out, so
+# linking clang ends in "undefined reference to `llvm::MachineInstr::dump() const'".
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[^0]")
+  cmake_language(DEFER CALL set_property SOURCE "${CMAKE_SOURCE_DIR}/lib/CodeGen/MachineCopyPropagation.cpp"
+    TARGET_DIRECTORY LLVMCodeGen APPEND PROPERTY COMPILE_OPTIONS -O1)
+endif()
