@@ -86,8 +86,8 @@ labels:
   rocm-6.4-debian:
     level: built
     note: >-
-      Built at -O0 with clang 19 as the host compiler, without OpenMP, and with only the builtins of
-      compiler-rt. It has not been compiled with GCC, or with other llvm_flags. Its smoke tests passed.
+      Built at -O0, with GCC 12 and with clang 19 as the host compiler, without OpenMP, and with only the
+      builtins of compiler-rt. It has not been compiled with other llvm_flags. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:
@@ -110,6 +110,7 @@ releases:
         LLVM_ENABLE_RUNTIMES: compiler-rt
         LIBOMP_COPY_EXPORTS: null
         LIBOMP_OMPD_SUPPORT: null
+        LLVM_PARALLEL_LINK_JOBS: "1"
         CLANG_ENABLE_ARCMT: OFF
         CLANG_ENABLE_STATIC_ANALYZER: OFF
         LLVM_DISTRIBUTION_COMPONENTS: >-
@@ -129,6 +130,6 @@ releases:
         # No component holds them, and comgr includes lld/Common/Driver.h.
         install:
           - cp -R "$SRC_DIR/../lld/include/lld" "$DESTDIR$PREFIX/lib/llvm/include"
-      memory: 8G   # linking clang without optimisation takes 6G
-    # The time is that of clang as the host compiler. GCC took about three times as long on samples.
-    estimate: {cpu: 70m, serial: 2m, disk: 18G}
+      memory: 8G   # linking clang without optimisation takes 7G
+    # The time is that of GCC as the host compiler. With clang, it is 70m.
+    estimate: {cpu: 245m, serial: 2m, disk: 18G}
