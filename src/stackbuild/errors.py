@@ -66,6 +66,11 @@ def unwritable(code: str, place: object, error: OSError, hint: str) -> InputErro
     return InputError(code, f"cannot be written: {error.strerror}", place=place, hint=hint)
 
 
+def newer_format(kind: type[BabsError], found: int, known: int, place: object = "") -> BabsError:
+    cause = f"it has format {found}, and this babs reads up to {known}"
+    return kind("newer-format", cause, place=place, hint="Upgrade stackbuild.")
+
+
 def system_error(error: OSError) -> WorkError:
     hint = "Check the free space and the permissions there, and run the command again."
     if error.errno in NO_ROOM:

@@ -20,7 +20,7 @@ from msgspec import Struct
 from stackbuild.cache import safety
 from stackbuild.cache.safety import damaged
 from stackbuild.cache.signing import Keyring
-from stackbuild.errors import WorkError
+from stackbuild.errors import WorkError, newer_format
 from stackbuild.store.blobs import Blobs
 
 FORMAT = 1
@@ -101,8 +101,7 @@ class Reader(Generic[T]):
         index = io.BytesIO()
         self._content(index.write, size)
         if (version := _decode(index.getvalue(), _Version).format) != FORMAT:
-            cause = f"it has format {version}, and this babs reads format {FORMAT}"
-            raise WorkError("newer-format", cause, hint="Upgrade stackbuild.")
+            raise newer_format(WorkError, version, FORMAT)
         envelope = _decode(index.getvalue(), _Envelope)
         body = bytes(envelope.body)
         if _sha256(body) != envelope.sha256:

@@ -2,7 +2,7 @@
 
 import re
 
-from stackbuild.errors import WorkError
+from stackbuild.errors import WorkError, newer_format
 from stackbuild.store.output import Output, combine
 from stackbuild.store.store import Result, blob_names
 from stackbuild.system import records
@@ -39,8 +39,8 @@ def check_key(key: str) -> None:
 
 def check(result: Result, output: Output) -> None:
     """A link may point anywhere, as Debian's do, but no path may lead through one."""
-    if max(result.format, output.format) > records.FORMAT:
-        raise WorkError("newer-format", "a newer babs made it", hint="Upgrade stackbuild.")
+    if (version := max(result.format, output.format)) > records.FORMAT:
+        raise newer_format(WorkError, version, records.FORMAT)
     if records.digest(output) != result.output:
         raise damaged("its list of files has the wrong hash")
     for path, entry in output.files.items():

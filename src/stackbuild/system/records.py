@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from stackbuild.errors import InputError
+from stackbuild.errors import InputError, newer_format
 from stackbuild.system import files
 
 FORMAT = 1
@@ -29,12 +29,7 @@ def load(path: files.StrPath, kind: type[R]) -> R | None:
     record = _decode(raw, kind)
     header = record or _decode(raw, Record)
     if header and header.format > FORMAT:
-        raise InputError(
-            "newer-format",
-            f"has format {header.format}, and this babs reads up to {FORMAT}",
-            place=path,
-            hint="Upgrade stackbuild.",
-        )
+        raise newer_format(InputError, header.format, FORMAT, path)
     return record
 
 
