@@ -81,6 +81,17 @@ def test_a_python_extension(ground):
     assert path.startswith(f"{ground.root}/own/") and value == "51"
 
 
+def test_a_backends_warnings_go_to_the_log_of_their_package(ground):
+    for name in "ab":
+        setup = f"import warnings, setuptools\nwarnings.warn('{name} is dated')\nsetuptools.setup(name='{name}')"
+        ground.package(name, {"setup.py": setup}, build={"system": "python"})
+    done = ground.babs("-b", "-j", "2")
+    assert "is dated" not in done.stdout + done.stderr
+    for name, other in ("ab", "ba"):
+        assert f"warning: {name} is dated" in ground.log(name)
+        assert f"{other} is dated" not in ground.log(name)
+
+
 def make_wheel(folder, name, code):
     folder.mkdir(exist_ok=True)
     with zipfile.ZipFile(path := folder / f"{name}-1.0-py3-none-any.whl", "w") as wheel:

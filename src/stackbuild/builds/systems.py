@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from stackbuild.builds import log
+from stackbuild.builds import log, relay
 from stackbuild.builds.environment import RUN_PATHS
 from stackbuild.builds.folder import BuildFolder
 from stackbuild.builds.runner import Runner
@@ -159,10 +159,11 @@ class Python(Phases):
             self.runner.run(cmd, Path(cwd or self.setup.source), env, parallel=True)
 
         try:
-            project = build.ProjectBuilder(
-                self.setup.source, str(folder.python / "bin/python"), hook
-            )
-            project.build("wheel", folder.wheels, self.recipe.options)
+            with relay.warnings_into(self.runner.log_path):
+                project = build.ProjectBuilder(
+                    self.setup.source, str(folder.python / "bin/python"), hook
+                )
+                project.build("wheel", folder.wheels, self.recipe.options)
         except (build.BuildException, build.BuildBackendException) as error:
             if isinstance(cause := getattr(error, "exception", None), WorkError):
                 raise cause from error
