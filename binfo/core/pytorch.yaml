@@ -189,7 +189,7 @@ releases:
         configure:
           - bash -e "{{ extra.cpu }}/prepare.sh" "{{ extra.debian }}"
       memory_per_job: 2G
-    estimate: {cpu: 40m, cpu_per_gpu: null, serial: 2m, disk: 2.5G}
+    estimate: {cpu: 42m, cpu_per_gpu: null, serial: 2m, disk: 2.5G}
     tests:
       - name: a small network trains on the CPU
         run:
