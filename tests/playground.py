@@ -99,6 +99,7 @@ class Playground:
             "BABS_STACK": str(self.stack),
             "BABS_RETRIES": "0",
             "BABS_CCACHE": "false",
+            "BABS_DEBIAN_SNAPSHOT": "none",
             "BABS_KFD": str(root / "kfd"),
             "no_proxy": "127.0.0.1",
         }

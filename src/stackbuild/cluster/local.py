@@ -86,6 +86,7 @@ class LocalWorkers:
             "BABS_MEMORY": str(project.memory // self.count),
             "BABS_CACHE": project.settings.cache,
             "BABS_DEBIAN_MIRROR": project.settings.debian_mirror,
+            "BABS_DEBIAN_SNAPSHOT": project.settings.debian_snapshot,
             "BABS_SIGNING_KEY": project.settings.signing_key,
             "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
             "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",

@@ -20,6 +20,7 @@ _OWN = (
     "ccache",
     "retries",
     "debian_mirror",
+    "debian_snapshot",
     "cache",
     "trusted_keys",
     "signing_key",
@@ -46,6 +47,7 @@ def shared(project: Project) -> dict[str, Any]:
         "ccache": str(settings.ccache).lower(),
         "retries": str(settings.retries),
         "debian_mirror": urls.without_logins(settings.debian_mirror),
+        "debian_snapshot": urls.without_logins(settings.debian_snapshot),
     }
 
 

@@ -12,6 +12,7 @@ from stackbuild.plan.package import Plan
 from stackbuild.plan.planner import Choices, Planner
 from stackbuild.sdk.generations import Generation, Generations
 from stackbuild.sources import lockfile
+from stackbuild.sources.debian import DebianArchive
 from stackbuild.sources.network import Network, is_remote
 from stackbuild.sources.origins import Origins
 from stackbuild.sources.trees import Trees
@@ -49,6 +50,11 @@ class Project:
             retries=settings.retries,
             stall_seconds=settings.stall_seconds,
         )
+
+    @cached_property
+    def debian(self) -> DebianArchive:
+        snapshot = self.settings.debian_snapshot
+        return DebianArchive(self.settings.debian_mirror, "" if snapshot == "none" else snapshot)
 
     @cached_property
     def stack(self) -> Stack:
@@ -98,8 +104,7 @@ class Project:
         # The stack in an installed wheel is not the user's to write to.
         folder = workspace.root if stack == shipped() and stack.name == "shipped" else stack
         lock = lockfile.LockFile(folder / lockfile.NAME, stack)
-        mirror = self.settings.debian_mirror
-        origins = Origins(workspace.downloads, lock, self.network, self.events, mirror)
+        origins = Origins(workspace.downloads, lock, self.network, self.events, self.debian)
         return Trees(workspace.sources, origins, self.events)
 
     @cached_property

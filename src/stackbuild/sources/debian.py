@@ -7,6 +7,8 @@ import subprocess
 import threading
 from pathlib import Path
 
+import msgspec
+
 from stackbuild.errors import WorkError, check_room
 from stackbuild.sources.network import PassingError
 from stackbuild.stack.manifest import Debian
@@ -22,6 +24,29 @@ def _said(done: subprocess.CompletedProcess[bytes]) -> str:
     return " ".join([line for line in lines if line.startswith("E:")][:2] or lines[-2:])
 
 
+def _host_mirror() -> str:
+    if not shutil.which("apt-get"):
+        return ""
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI) $(LABEL)"]
+    # Without downloaded lists, apt knows the addresses but not whose they are.
+    for options, pattern in (([], r"(\S+) Debian$"), (["--no-release-info"], r"(\S+/debian/) ")):
+        listed = process.capture([*query, *options]).stdout.decode(errors="replace")
+        if found := re.search(f"^{pattern}", listed, re.MULTILINE):
+            return found[1]
+    return ""
+
+
+class DebianArchive(msgspec.Struct, frozen=True):
+    """Where Debian's files come from. `snapshot` is empty when that archive is switched off."""
+
+    mirror: str
+    snapshot: str
+
+    def known_mirror(self) -> str:
+        """The mirror that was set, or else that of the host's apt; empty if none is known."""
+        return self.mirror or _host_mirror()
+
+
 class Apt:
     def __init__(self, folder: Path, mirror: str, stall_seconds: int) -> None:
         self._folder = folder
@@ -31,15 +56,8 @@ class Apt:
         self._updated = False
 
     def _host_mirror(self) -> str:
-        query = ["apt-get", "indextargets", "--format", "$(REPO_URI) $(LABEL)"]
-        # Without downloaded lists, apt knows the addresses but not whose they are.
-        for options, pattern in (
-            ([], r"(\S+) Debian$"),
-            (["--no-release-info"], r"(\S+/debian/) "),
-        ):
-            listed = process.capture([*query, *options]).stdout.decode(errors="replace")
-            if found := re.search(f"^{pattern}", listed, re.MULTILINE):
-                return found[1]
+        if mirror := _host_mirror():
+            return mirror
         hint = "Set debian_mirror in babs.yaml, or BABS_DEBIAN_MIRROR, to a Debian mirror's URL."
         raise WorkError("no-mirror", "this host's apt knows no Debian mirror", hint=hint)
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from stackbuild import __version__
 from stackbuild.errors import WorkError, check_room
-from stackbuild.sources.debian import Apt
+from stackbuild.sources.debian import Apt, DebianArchive
 from stackbuild.sources.network import Network, PassingError, is_remote
 from stackbuild.stack.manifest import Source
 from stackbuild.system import files
@@ -64,10 +64,10 @@ def _copy(path: str, folder: Path) -> Path:
 
 
 class Downloads:
-    def __init__(self, folder: Path, network: Network, debian_mirror: str) -> None:
+    def __init__(self, folder: Path, network: Network, archive: DebianArchive) -> None:
         self._folder = folder
         self._network = network
-        self._apt = Apt(folder / "apt", debian_mirror, network.stall_seconds)
+        self._apt = Apt(folder / "apt", archive.mirror, network.stall_seconds)
         self._verified: set[str] = set()
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 

@@ -10,6 +10,7 @@ from typing import Literal
 from stackbuild.errors import WorkError, check_room
 from stackbuild.events import Events
 from stackbuild.sources.damage import damaged_files
+from stackbuild.sources.debian import DebianArchive
 from stackbuild.sources.downloads import Downloads
 from stackbuild.sources.lockfile import LockFile
 from stackbuild.sources.network import Network, is_remote
@@ -46,11 +47,11 @@ def _folder_identity(root: Path) -> str:
 
 class Origins:
     def __init__(
-        self, folder: Path, lock: LockFile, network: Network, events: Events, debian_mirror: str
+        self, folder: Path, lock: LockFile, network: Network, events: Events, debian: DebianArchive
     ) -> None:
         self.lock = lock
         self.network = network
-        self.downloads = Downloads(folder, network, debian_mirror)
+        self.downloads = Downloads(folder, network, debian)
         self._folder = folder
         self._events = events
         self._remotes = Remotes(folder, network)

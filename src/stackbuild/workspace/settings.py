@@ -44,6 +44,7 @@ class Settings(schema.Strict, frozen=True):
     retries: int = 3
     stall_seconds: int = 120
     debian_mirror: str = ""
+    debian_snapshot: str = "https://snapshot.debian.org"
     kfd: str = "/sys/class/kfd"
 
     def __post_init__(self) -> None:
@@ -56,6 +57,8 @@ class Settings(schema.Strict, frozen=True):
         # It becomes a word of apt's sources.list, where brackets hold options.
         one_word = not re.search(r"^[-\[]|\s", self.debian_mirror)
         schema.require(one_word, "debian_mirror", "is not a URL")
+        snapshot = re.fullmatch(r"none|https?://\S+", self.debian_snapshot)
+        schema.require(snapshot, "debian_snapshot", "is neither an HTTP URL nor `none`")
 
 
 class Saved(records.Record, frozen=True):
