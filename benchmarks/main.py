@@ -5,6 +5,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import large
 import real
 import simulated
 import synthetic
@@ -15,6 +16,7 @@ def main() -> None:
     groups = {
         "trivial": synthetic.trivial,
         "libraries": synthetic.libraries,
+        "inputs": large.inputs,
         "llvm": real.llvm_tree,
         "demo": real.demo,
         "simulation": simulated.whole_stack,

@@ -90,3 +90,17 @@ def write_files(root, files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(data)
     return root
+
+
+def write_huge_library(path):
+    """A library of 1 GB for gfx1030 and gfx1100. The code objects are holes in the file."""
+    count, step = 1024, 1 << 20
+    body = bytes(step - 4096)
+    usual = bundle({"gfx1030": code_object("gfx1030", body)})[:4096]
+    before, after = around_fatbin(count * step)
+    with path.open("wb") as file:
+        file.write(before)
+        for index in range(count):
+            file.write(usual if index < count - 1 else bundle_for("gfx1100"))
+            file.seek(len(before) + (index + 1) * step)
+        file.write(after)

@@ -135,6 +135,16 @@ class Checkout(Playground):
         commit(self.upstream(name), {}, "Add a submodule", TAG)
 
 
+def add_135_recipes(co):
+    """As many recipes as that tool has."""
+    body = cmake(f"-DT={GPUS}") + array("POST_INSTALL", *[f"ln -s {P}/a {P}/b"] * 10)
+    for number in range(135):
+        url = f"BINFO_APP_UPSTREAM_REPO_URL={co.root}/p{number}\n"
+        co.recipe(
+            f"{number:03}_p{number}", url + body, repo="", folder="core" if number < 92 else "extra"
+        )
+
+
 READ_BY_RECIPES = (
     "SDK_ROOT_DIR BUILD_ROOT_DIR SDK_SRC_PYTHON_WHEEL_BACKUP_DIR INSTALL_DIR_PREFIX_HIP_LLVM "
     "INSTALL_DIR_PREFIX_SDK_AI_MODELS COMMA_SEPARATED_GPU_TARGET_LIST_DEFAULT "

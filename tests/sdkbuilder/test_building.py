@@ -1,10 +1,20 @@
 """Rebuilds, failures and the command line, in place."""
 
-import os
 import signal
 
 import pytest
-from sdkbuilder.checkouts import GPUS, PHASES, SRC, TAG, P, array, cmake, copying, project
+from sdkbuilder.checkouts import (
+    GPUS,
+    PHASES,
+    SRC,
+    TAG,
+    P,
+    add_135_recipes,
+    array,
+    cmake,
+    copying,
+    project,
+)
 
 from playground import commit, git, is_running, wait_for, write
 
@@ -192,16 +202,6 @@ def test_what_does_not_apply_says_so(co):
     assert co.error("-b")["code"] == "no-gpus"
 
 
-def test_135_recipes_are_listed_in_under_two_seconds(co):
-    body = cmake(f"-DT={GPUS}") + array("POST_INSTALL", *[f"ln -s {P}/a {P}/b"] * 10)
-    for number in range(135):
-        url = f"BINFO_APP_UPSTREAM_REPO_URL={co.root}/p{number}\n"
-        co.recipe(
-            f"{number:03}_p{number}", url + body, repo="", folder="core" if number < 92 else "extra"
-        )
-    # Processor time, since other tests run beside this one.
-    before = os.times()
+def test_135_recipes_are_listed(co):
+    add_135_recipes(co)
     assert len(co.json("list", "--all")["packages"]) == 135
-    after = os.times()
-    assert after.children_user - before.children_user < 1.5
-    assert after.children_system - before.children_system < 0.5
