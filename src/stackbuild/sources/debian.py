@@ -1,22 +1,38 @@
-"""Files from Debian, fetched by name with a private apt: it needs no root, and changes nothing."""
+"""Where Debian's files come from, and a private apt that fetches them from a mirror."""
 
 import os
 import re
 import shutil
 import subprocess
 import threading
+from functools import cache
 from pathlib import Path
 
 import msgspec
 
 from stackbuild.errors import WorkError, check_room
+from stackbuild.sources import transfer
 from stackbuild.sources.network import PassingError
 from stackbuild.stack.manifest import Debian
 from stackbuild.system import files, process
+from stackbuild.system.urls import without_logins
 
-_SUITES = ("trixie", "forky", "sid")
+SUITES = ("trixie", "forky", "sid")
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _GONE = re.compile(r"\b404\b|Can ?not find version|was not found|Unable to (find|locate)")
+_DEBIANS_OWN = re.compile(r"\w+://([\w.-]+\.)?debian\.org/debian/")
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
+_RELEASE_SECONDS = 10
+
+
+class NoIndexError(PassingError):
+    """None of a mirror's indexes could be read, so it is of no use for any file."""
+
+
+def architecture() -> str:
+    """Debian's name for this machine's processor."""
+    machine = os.uname().machine
+    return _ARCHITECTURES.get(machine, machine)
 
 
 def _said(done: subprocess.CompletedProcess[bytes]) -> str:
@@ -24,15 +40,40 @@ def _said(done: subprocess.CompletedProcess[bytes]) -> str:
     return " ".join([line for line in lines if line.startswith("E:")][:2] or lines[-2:])
 
 
+def _host_sources(fields: str, *options: str) -> dict[str, str]:
+    """The addresses of the host's apt sources, each with `fields` of its first index."""
+    argv = ["apt-get", "indextargets", "--format", f"$(REPO_URI) {fields}", *options]
+    sources: dict[str, str] = {}
+    for line in process.capture(argv).stdout.decode(errors="replace").splitlines():
+        address, _, values = line.partition(" ")
+        sources.setdefault(address, values)
+    return sources
+
+
+def _says_debian(release_url: str) -> bool:
+    """Whether a `Release` file is one of Debian's main archive."""
+    try:
+        with transfer.temporary(release_url, _RELEASE_SECONDS) as path:
+            return {b"Origin: Debian", b"Label: Debian"} <= set(path.read_bytes().splitlines())
+    except WorkError:
+        return False
+
+
+@cache
 def _host_mirror() -> str:
+    """The first of the host's apt sources that is Debian's main archive; empty if none is."""
     if not shutil.which("apt-get"):
         return ""
-    query = ["apt-get", "indextargets", "--format", "$(REPO_URI) $(LABEL)"]
-    # Without downloaded lists, apt knows the addresses but not whose they are.
-    for options, pattern in (([], r"(\S+) Debian$"), (["--no-release-info"], r"(\S+/debian/) ")):
-        listed = process.capture([*query, *options]).stdout.decode(errors="replace")
-        if found := re.search(f"^{pattern}", listed, re.MULTILINE):
-            return found[1]
+    # The label tells the main archive from the one for security updates.
+    if debian := _host_sources("", "Origin: Debian", "Label: Debian"):
+        return next(iter(debian))
+    # Until it has downloaded a source's lists, apt knows the address but not whose it is.
+    others = _host_sources("")
+    for address, suite in _host_sources("$(RELEASE)", "--no-release-info").items():
+        if address in others or "debian" not in address:
+            continue
+        if _DEBIANS_OWN.fullmatch(address) or _says_debian(f"{address}dists/{suite}/Release"):
+            return address
     return ""
 
 
@@ -48,18 +89,15 @@ class DebianArchive(msgspec.Struct, frozen=True):
 
 
 class Apt:
-    def __init__(self, folder: Path, mirror: str, stall_seconds: int) -> None:
+    """An apt with its own lists and settings. It needs no root, and changes nothing on the host."""
+
+    def __init__(self, folder: Path, archive: DebianArchive, stall_seconds: int) -> None:
         self._folder = folder
-        self._mirror = mirror
+        self._archive = archive
         self._stall_seconds = stall_seconds
         self._lock = threading.Lock()
-        self._updated = False
-
-    def _host_mirror(self) -> str:
-        if mirror := _host_mirror():
-            return mirror
-        hint = "Set debian_mirror in babs.yaml, or BABS_DEBIAN_MIRROR, to a Debian mirror's URL."
-        raise WorkError("no-mirror", "this host's apt knows no Debian mirror", hint=hint)
+        self._needs_update = True
+        self._has_all_lists = False
 
     def _run(self, *args: str, cwd: Path) -> subprocess.CompletedProcess[bytes]:
         argv = ["apt-get", "-q", "-c", str(self._folder / "apt.conf"), *args]
@@ -68,15 +106,13 @@ class Apt:
         return done
 
     def _update(self) -> None:
-        if not shutil.which("apt-get"):
-            hint = "Use a release that fetches from upstream, or a Debian or Ubuntu host."
-            raise WorkError("no-apt", "Debian sources need apt-get", hint=hint)
-        folder, mirror = self._folder, self._mirror or self._host_mirror()
+        folder, mirror = self._folder, self._archive.known_mirror()
         # The manifest pins each file's SHA-256, so a host without Debian's keys loses nothing.
-        trust = f"signed-by={_KEYRING}" if _KEYRING.exists() and not self._mirror else "trusted=yes"
+        signed = _KEYRING.exists() and not self._archive.mirror
+        trust = f"signed-by={_KEYRING}" if signed else "trusted=yes"
         entries = [
             f"{kind} [{trust}] {mirror} {suite} main\n"
-            for suite in _SUITES
+            for suite in SUITES
             for kind in ("deb", "deb-src")
         ]
         files.write(folder / "sources.list", "".join(entries))
@@ -103,13 +139,14 @@ class Apt:
         done = self._run("update", cwd=folder)
         if not any((folder / "lists").glob("*_Sources*")):
             hint = "Check the network, or set debian_mirror."
-            raise PassingError("download", f"apt-get update failed: {_said(done)}", hint=hint)
-        self._updated = not re.search(rb"Failed to fetch (?!.*\b404\b)", done.stderr)
+            raise NoIndexError("download", f"apt-get update failed: {_said(done)}", hint=hint)
+        self._needs_update = False
+        self._has_all_lists = not re.search(rb"Failed to fetch (?!.*\b404\b)", done.stderr)
 
     def fetch(self, package: Debian, folder: Path) -> Path:
         """Download into the empty `folder`, and return the file."""
         with self._lock:
-            if not self._updated:
+            if self._needs_update:
                 self._update()
         name = f"{package.source or package.binary}={package.version}"
         if package.source:
@@ -122,10 +159,13 @@ class Apt:
         # Apt also fails when a sibling file is missing, so only the wanted file counts.
         found = [path for path in folder.iterdir() if path.name == package.file or package.binary]
         said = _said(done) or f"it has no file {package.file}"
-        gone = self._updated and (_GONE.search(said) or not done.returncode)
+        gone = self._has_all_lists and (_GONE.search(said) or not done.returncode)
         if found and found[0].stat().st_size and (gone or not done.returncode):
             return found[0]
+        place = without_logins(self._archive.known_mirror())
         if gone:
-            hint = "Debian drops old versions. Pin one that it still has, or add an `archive`."
-            raise WorkError("not-served", f"Debian does not serve {name}: {said}", hint=hint)
-        raise PassingError("download", f"cannot fetch {name}: {said}", hint="Check the network.")
+            raise WorkError("not-served", f"does not serve {name}: {said}", place=place)
+        # The file may be in a list that could not be downloaded.
+        self._needs_update = not self._has_all_lists
+        cause = f"cannot fetch {name}: {said}"
+        raise PassingError("download", cause, place=place, hint="Check the network.")
