@@ -15,6 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     groups = {
         "trivial": synthetic.trivial,
+        "confinement": synthetic.confinement,
         "libraries": synthetic.libraries,
         "inputs": large.inputs,
         "llvm": real.llvm_tree,

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import CORES, babs, build, median, repeated, report, timed
+from measuring import CORES, Timing, babs, build, median, repeated, report, timed
 
 from stackbuild.builds.tools import Tools
 from stackbuild.system import files, toolchain
@@ -80,6 +80,27 @@ def trivial(root: Path) -> None:
     report(
         "nothing to do, 1,000 packages", figure, "the line above", "10 times", large <= 10 * small
     )
+
+
+def confinement(root: Path) -> None:
+    """What a sandbox adds to a package. Each has one command, and each command gets a sandbox."""
+    count = 50
+    stack = _trivial_stack(root / "confined", count)
+    places = {"host": (), "--sandbox": ("--sandbox",), "a base": ("--base", "debian-13")}
+    cold: dict[str, list[Timing]] = {name: [] for name in places}
+    idle: dict[str, list[Timing]] = {name: [] for name in places}
+    for _ in range(5):
+        for name, options in places.items():
+            work = files.fresh_folder(root / "confined-work")
+            babs(work, "--stack", stack, *options, "-i", "-f")
+            cold[name].append(build(work, count, "-j1"))
+            idle[name].append(build(work, 0))
+    each = {name: median(timings).seconds / count for name, timings in cold.items()}
+    for name in list(places)[1:]:
+        added, baseline = each[name] - each["host"], f"on the host, in all: {each['host']:.3f} s"
+        report(f"added to a package by {name}", f"{added:.3f} s", baseline, "0.1 s", added <= 0.1)
+        figure, baseline = (f"{median(idle[one]).seconds:.2f} s" for one in (name, "host"))
+        report(f"nothing to do, with {name}", figure, f"on the host: {baseline}", "", None)
 
 
 def libraries(root: Path) -> None:

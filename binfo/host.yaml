@@ -152,9 +152,15 @@ fp16:
 libfmt:
   header: fmt/format.h
   packages: {debian: libfmt-dev, fedora: fmt-devel, arch: fmt, opensuse: fmt-devel}
+libomp-19:
+  file: /usr/lib/llvm-19/lib/libomp.so
+  packages: {debian: libomp-19-dev}
 libopenblas:
   pkg_config: openblas
   packages: {debian: libopenblas-dev, fedora: openblas-devel, arch: openblas, opensuse: openblas-devel}
+libopenblas-openmp:
+  file: /usr/lib/x86_64-linux-gnu/openblas-openmp/libopenblas.so
+  packages: {debian: libopenblas-openmp-dev}
 lld-19:
   program: ld.lld-19
   packages: {debian: lld-19, fedora: lld19, arch: lld19, opensuse: lld19}

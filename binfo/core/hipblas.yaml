@@ -37,3 +37,13 @@ labels:
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipblas, submodules: false}
+  rocm-6.4-trixie:
+    source: null   # Debian does not serve it
+    build: null
+    estimate: {cpu: 1s, cpu_per_gpu: null, serial: 1s, disk: 5M}
+    prebuilt:
+      - debian: {binary: libhipblas2, version: 6.4.4-1}
+        sha256: eacf73ea0ab529df209fe4cdca19675fd5513a656f50d6d9cdcb5438a0d5894c
+      - debian: {binary: libhipblas-dev, version: 6.4.4-1}
+        sha256: 1d5cb2208dc7f4f42d88cb056af7d5158261c65ce79228a960a723023e31658c
+    host: []

@@ -93,3 +93,22 @@ releases:
         PIP_NO_INDEX: null
         PIP_NO_DEPS: null
         PIP_NO_BUILD_ISOLATION: null
+  rocm-6.4-trixie:
+    source: null   # Debian does not serve it
+    build: null
+    estimate: {cpu: 20s, cpu_per_gpu: null, serial: 20s, disk: 700M}
+    prebuilt:
+      - debian: {binary: libhipblaslt1, version: 7.1.1+dfsg-4}
+        sha256: 05159cd3ce6c5c3914c46a1cafd2be4d288b9ae5e7cda87de1beaff3c0c00542
+      - debian: {binary: libhipblaslt-dev, version: 7.1.1+dfsg-4}
+        sha256: 8b6be908ffaf14e5825b85a8ff6156bf85c75128c5992f52e542dea346904bb7
+    note: null
+    depends: [clr, hipblas-common]
+    gpus:
+      supported: [gfx908, gfx90a, "gfx110[0-2]"]
+    host: []
+    python: null
+    # The library otherwise falls back to /opt/rocm.
+    exports:
+      HIPBLASLT_TENSILE_LIBPATH: "{{ prefix }}/lib/hipblaslt/library"
+      HIPBLASLT_EXT_OP_LIBRARY_PATH: "{{ prefix }}/lib/hipblaslt/library/hipblasltExtOpLibrary.dat"

@@ -35,3 +35,12 @@ labels:
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipfft, submodules: false}
+  rocm-6.4-trixie:
+    source:
+      debian: {source: hipfft, version: 6.4.3-2, file: hipfft_6.4.3.orig.tar.gz}
+      sha256: 3850864e40005c2a9ea7aa17680235137837b3eea544a32895639a7be160e631
+    prebuilt:
+      - debian: {binary: libhipfft0, version: 6.4.3-2}
+        sha256: 4957d67072077223fb19eabfa7b4840963d5c131d20e454bdd78ad5d33d7b7bb
+      - debian: {binary: libhipfft-dev, version: 6.4.3-2}
+        sha256: c80918d5fb721606dea0a752f57bba8c4fe2c336b56c2ee7c92d001d958eb37c

@@ -38,3 +38,13 @@ labels:
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hiprand, submodules: false}
+  rocm-6.4-trixie:
+    source: null   # Debian does not serve it
+    build: null
+    estimate: {cpu: 1s, cpu_per_gpu: null, serial: 1s, disk: 1M}
+    prebuilt:
+      - debian: {binary: libhiprand1, version: 6.4.3-1}
+        sha256: 06211886225fe5a7e0bd67c750157993a88967cac6c3a5680e3713729a1bf38d
+      - debian: {binary: libhiprand-dev, version: 6.4.3-1}
+        sha256: 17fe5f043cfecb5a8ee4f0509e3b2b0d2c8a90a34c5d2ba0dc6791d782ce745c
+    host: []

@@ -35,3 +35,12 @@ labels:
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipsolver, submodules: false}
+  rocm-6.4-trixie:
+    source:
+      debian: {source: hipsolver, version: 6.4.1-1, file: hipsolver_6.4.1.orig.tar.gz}
+      sha256: 86ac30d5cf741a254485ed54c7f51e4c9bc9803cda31dab8e86f11b39742b28e
+    prebuilt:
+      - debian: {binary: libhipsolver0, version: 6.4.1-1}
+        sha256: bdb0a4b5b2476a843d4fea7aa75e68838c34b398ef5ec75c20dfc0cd1124f02d
+      - debian: {binary: libhipsolver-dev, version: 6.4.1-1}
+        sha256: a4f8f36ad14a1c61813f58d28d29902e0874f465fcfca2ecc3dac7be4dec418a

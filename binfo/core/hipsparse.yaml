@@ -35,3 +35,13 @@ labels:
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipsparse, submodules: false}
+  rocm-6.4-trixie:
+    source:
+      debian: {source: hipsparse, version: 6.4.3-1, file: hipsparse_6.4.3.orig.tar.gz}
+      sha256: 0ac06136778a25e7d38c69d831d169b85ad370d0ae1cd45deb5f63a43797244e
+    prebuilt:
+      - debian: {binary: libhipsparse1, version: 6.4.3-1}
+        sha256: 942b935c6d8b1214397be04578b58c79d6fb084288a6e0242464db880580b7b8
+      - debian: {binary: libhipsparse-dev, version: 6.4.3-1}
+        sha256: d94595a14e1cce73a3ea76b826edcb9b3d855f8f9d431aa70c233c413b30eaed
+    host: ["{{ omit if prebuilt else 'gfortran' }}"]

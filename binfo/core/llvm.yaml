@@ -133,3 +133,8 @@ releases:
       memory: 8G   # linking clang without optimisation takes 7G
     # The time is that of GCC as the host compiler. With clang, it is 70m.
     estimate: {cpu: 245m, serial: 2m, disk: 18G}
+  rocm-6.4-trixie:
+    use_needs:
+      lib/clang/19/lib/linux/libclang_rt.builtins-x86_64.a: libclang-rt-19-dev
+      # Only PyTorch needs it, but adding it later would change this folder and rebuild everything.
+      lib/libomp.so: libomp-19-dev

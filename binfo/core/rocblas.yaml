@@ -86,3 +86,20 @@ releases:
       env: null
       memory_per_job: 2G
     estimate: {cpu: 8m, cpu_per_gpu: 12m, serial: 2m, disk: 250M}
+  rocm-6.4-trixie:
+    source: null   # without Tensile, which Debian does not serve, it lacks two functions that MIOpen imports
+    build: null
+    estimate: {cpu: 1m, cpu_per_gpu: null, serial: 1m, disk: 4G}
+    prebuilt:
+      - debian: {binary: librocblas4, version: 6.4.4-4}
+        sha256: 05613a07d3fba2feaa8b81a86a22bc142dd4fb6630c44c416883a33bf22a1cdb
+      - debian: {binary: librocblas-dev, version: 6.4.4-4}
+        sha256: b86fdbe87a20759346214cbe961895bd25dea58e2303739de65b71c34eb5b05b
+    note: null
+    depends: [clr, roctracer]
+    gpus:
+      supported: [gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, "gfx110[0-2]"]
+      kernels: [lib/librocblas.so.*, "lib/rocblas/*/library/Kernels.so-000-{gpu}*.hsaco"]
+    host: []
+    exports:
+      ROCBLAS_TENSILE_LIBPATH: "{{ prefix }}/lib/rocblas/4.4.1/library"

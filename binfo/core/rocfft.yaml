@@ -68,3 +68,9 @@ releases:
         ROCFFT_KERNEL_CACHE_ENABLE: OFF   # kernels are then compiled at their first use
       targets: [rocfft, rocfft_rtc_helper]
     estimate: {cpu: 9m, cpu_per_gpu: 2m, serial: 10s, disk: 40M}
+  rocm-6.4-trixie:
+    prebuilt:
+      - debian: {binary: librocfft0, version: 6.4.3-1+b1}
+        sha256: 7363041e8f560bdceede0eb0416f40dd002b223faed50b9cf8007e62f55d5576
+      - debian: {binary: librocfft-dev, version: 6.4.3-1+b1}
+        sha256: 51b656ef6d24b81d130c30bc9f41f9f26e5772fa10066718521ddfc981367693

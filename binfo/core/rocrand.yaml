@@ -54,3 +54,9 @@ releases:
       sha256: 6d174b679c1829e1740d8cb2a59bb43b7a34bd42e9234026860762ead90cccf9
     gpus:   # LLVM 19 lacks gfx950 and gfx1153
       supported: ["gfx90?", gfx942, "gfx10*", "gfx110?", gfx1150, gfx1151, gfx1152, "gfx120?"]
+  rocm-6.4-trixie:
+    prebuilt:
+      - debian: {binary: librocrand1, version: 6.4.3-1}
+        sha256: 94cd9fe750e99453154384affbe25f97021d0891a459fe665e5c36e9875384e8
+      - debian: {binary: librocrand-dev, version: 6.4.3-1}
+        sha256: 73ca24c9c9bdcf2bbf16b07cf3bacbab185ee46ebe862d80369fe5de864e5489

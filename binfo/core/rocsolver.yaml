@@ -40,3 +40,17 @@ releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocsolver, submodules: false}
     gpus: {supported: null}
+  rocm-6.4-trixie:
+    source:
+      debian: {source: rocsolver, version: 6.4.3-2, file: rocsolver_6.4.3.orig.tar.gz}
+      sha256: 6c2c6019eaf49abb30fc54f09b3d755ebcfbbd30d9b71052aa13bb0cbc26d2bb
+    prebuilt:
+      - debian: {binary: librocsolver0, version: 6.4.3-2+b1}
+        sha256: e3d28ea70903d1a0d0f68875ea4bf91f1957eeae1f961151e9ccf5452906b17d
+      - debian: {binary: librocsolver-dev, version: 6.4.3-2+b1}
+        sha256: 1fa5aadaa28087c4422af4af03734d5c9eaf7b61729b8910cdd1b9b1eb0d1448
+    # It takes fmt from the host, as PyTorch does, so that PyTorch does not see two versions.
+    depends: [clr, rocm-cmake, rocprim, rocblas]
+    host: [libfmt]
+    gpus:   # those of rocBLAS
+      supported: [gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, "gfx110[0-2]"]

@@ -40,3 +40,14 @@ releases:
     source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocsparse, submodules: false}
     depends: [clr, rocm-cmake, rocprim, rocblas, roctracer]
     gpus: {supported: null}
+  rocm-6.4-trixie:
+    source:
+      debian: {source: rocsparse, version: 6.4.3-3, file: rocsparse_6.4.3.orig.tar.gz}
+      sha256: fca59e70da33a046be36ea2fe83ba18ea8f0a5c9efd255e0427802ba3a134d0a
+    prebuilt:
+      - debian: {binary: librocsparse1, version: 6.4.3-3}
+        sha256: eab66063fc7d128cc7386243f91a79078f5cedefd235e826d21c2e324f75b695
+      - debian: {binary: librocsparse-dev, version: 6.4.3-3}
+        sha256: 25f7af9043a2b8e1d6bfcc9ae8b8f94612a20d5f05b9b72f33f6500ed7a894e9
+    gpus:   # those of rocBLAS
+      supported: [gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, "gfx110[0-2]"]

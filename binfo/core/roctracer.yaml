@@ -47,3 +47,23 @@ labels:
 releases:
   rocm-7.2.3:
     source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/roctracer, submodules: false}
+  rocm-6.4-trixie:
+    source:
+      debian: {source: roctracer, version: 6.4.1-1, file: roctracer_6.4.1.orig.tar.gz}
+      sha256: 57d61441d95b05b12cd05210a80d81cd1d7a21dab7487680897427dfbdafddca
+    prebuilt:
+      - debian: {binary: libroctx64-4, version: 6.4.1-1}
+        sha256: 06fa12acc9eb81428231bc0ff98be4c1f1adab57d4d194da36fe697ea214ddec
+      - debian: {binary: libroctx-dev, version: 6.4.1-1}
+        sha256: 4106ba63aacd2ecf03ff4c368009d486b885fd3f20e742a4e71db87f8d7065ce
+    note: "{{ 'Debian packages only the roctx markers. For the tracer, give --from-source roctracer.' if prebuilt else omit }}"
+    tests:
+      - name: marker ranges nest
+        run:
+          - |
+            cat > ranges.cpp <<'END'
+            #include <roctracer/roctx.h>
+            int main() { return roctxRangePushA("outer") != 0 || roctxRangePushA("inner") != 1 || roctxRangePop() != 1; }
+            END
+          - c++ ranges.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctx64 -o ranges
+          - ./ranges

@@ -30,3 +30,17 @@ labels:
       setup.py, extension.py and the CMake files at 2.6.0; parts of extension.py at 2.9.1, as
       conda-forge's recipe quotes it; PyTorch's LoadHIP.cmake at 2.9.1.
   rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}
+releases:
+  rocm-6.4-trixie:
+    note: Built without SoX and FFmpeg, so loading an audio file needs the soundfile package.
+    source:
+      debian: {source: pytorch-audio, version: 2.6.0-1, file: pytorch-audio_2.6.0.orig.tar.gz}
+      sha256: 3335d8fcf58c26acf3c628d751103b59226e01c91847ce56efb2a4e7ae8351ef
+    build:
+      env:
+        BUILD_VERSION: "2.6.0+rocm{{ release.version }}"
+        PYTORCH_VERSION: "2.6.0+rocm{{ release.version }}"
+        # Each of these two would download its library.
+        BUILD_SOX: 0
+        USE_FFMPEG: 0
+        USE_OPENMP: 0   # GCC's runtime would start threads of its own beside PyTorch's

@@ -51,6 +51,28 @@ releases:
       - name: the image codecs and a compiled operator work
         run:
           - python "$STACK_DIR/binfo/smoke/torchvision-ops.py" cpu
+  rocm-6.4-trixie:
+    note: "{{ 'Compiled with little optimisation.' if release.optimise | lower == 'false' else omit }}"
+    gpus:
+      kernels: [lib/python*/site-packages/torchvision/_C.so]
+    build:
+      env:
+        BUILD_VERSION: "0.21.0+rocm{{ release.version }}"
+        PYTORCH_VERSION: "2.6.0+rocm{{ release.version }}"
+        PYTORCH_ROCM_ARCH: "{{ gpus | join(';') }}"
+        FORCE_CUDA: 1
+        CFLAGS: "{{ '-O0' if release.optimise | lower == 'false' else omit }}"
+        CXXFLAGS: "{{ '-O0' if release.optimise | lower == 'false' else omit }}"
+        HIPCC_COMPILE_FLAGS_APPEND: "{{ '-O1 -Xarch_host -O0' if release.optimise | lower == 'false' else omit }}"
+    estimate: {cpu: 12m, cpu_per_gpu: 2m, serial: 1m, disk: 500M}
+    tests:
+      - name: the image codecs and a compiled operator work
+        run:
+          - python "$STACK_DIR/binfo/smoke/torchvision-ops.py" cpu
+      - name: a compiled operator runs on the GPU
+        needs_gpu: true
+        run:
+          - python "$STACK_DIR/binfo/smoke/torchvision-ops.py" cuda
 labels:
   rocm-6.4.3: {level: checked, note: "setup.py at 0.21.0 and of about 0.24, and PyTorch's cpp_extension.py at 2.9.1."}
   rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

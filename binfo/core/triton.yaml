@@ -42,3 +42,21 @@ labels:
       setup.py from copies just before and after 3.5; the AMD backend, and the parts of
       CMakeLists.txt that conda-forge's recipe quotes, at 3.5.1.
   rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}
+releases:
+  rocm-6.4-trixie:
+    source: null   # PyPI has only wheels, and Debian has no Triton
+    build: null
+    estimate: {cpu: 10s, cpu_per_gpu: null, serial: 10s, disk: 700M}
+    prebuilt:   # the version that PyTorch 2.6 pins, for Python 3.13
+      wheel: triton==3.2.0
+      sha256: e5dfa23ba84541d7c0a531dfce76d8bcd19159d50a4a8b14ad01e91734a5c1b0
+    depends: [llvm, clr]
+    python:
+      build: []
+      run: [setuptools==75.8.2]   # imported, though the wheel does not say so
+    exports:
+      TRITON_HIP_LLD_PATH: "{{ prefix }}/lib/llvm/bin/ld.lld"   # it otherwise looks in /opt/rocm
+    # These are NVIDIA's own programs and libraries, which are not free.
+    exclude:
+      - lib/python*/site-packages/triton/backends/nvidia/bin/*
+      - lib/python*/site-packages/triton/backends/nvidia/lib/*

@@ -37,6 +37,13 @@ class WorkError(BabsError):
     """A fetch, patch, build or check failed."""
 
 
+class MissingCodeError(WorkError):
+    """A package's files hold no code for a GPU that they have to serve."""
+
+    def __init__(self, cause: str, *, hint: str) -> None:
+        super().__init__("gpu-code-missing", cause, hint=hint)
+
+
 class InputError(BabsError):
     """The command line, a manifest or a setting is wrong, or the workspace is busy."""
 

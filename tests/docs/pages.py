@@ -43,6 +43,7 @@ ROOT = "needs root"
 HOST_LLVM = {"/usr/lib/llvm-19": "$ROOT/llvm-19"}
 HIP_ALONE = 'test "$(readlink sdk/lib/llvm)" = "$ROOT/llvm-19"; test -d sdk/share/clr'
 LAUNCHER = 'ln -s "$ROOT/bin/babs" babs'
+MAKES_A_BASE = "needs a base; tests/bases runs such lines in a real one"
 ITSELF = "would run these tests"
 
 PAGES = {
@@ -50,15 +51,18 @@ PAGES = {
         standin.rocm,
         [
             Run(
+                "--release rocm-6.4-trixie",
+                swap={
+                    " torchvision torchaudio triton": "",
+                    "available())'": "available())' > said",
+                },
+                then="grep -x '2.9.1 False' said; grep -x gfx1100 sdk/share/rocblas/gpus",
+            ),
+            Run(
                 "./babs demo",
                 before=LAUNCHER,
                 without={"tests/run": ITSELF},
                 then='"$ROOT"/babs-demo-*/sdk/bin/report',
-            ),
-            Run(
-                "babs -c && babs plan",
-                swap=HOST_LLVM,
-                then=f'{HIP_ALONE}; test "$ROCM_PATH" -ef sdk; grep -x gfx1030 build_cfg.user',
             ),
         ],
     ),
@@ -72,6 +76,10 @@ PAGES = {
                 then="grep '\"files\"' report.json",
             )
         ],
+    ),
+    "docs/bases.md": Page(
+        standin.no_stack,
+        [NotRun("--base debian-13", MAKES_A_BASE), NotRun("--format oci", MAKES_A_BASE)],
     ),
     "docs/cache.md": Page(
         standin.rocm,

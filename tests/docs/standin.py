@@ -41,6 +41,7 @@ def rocm(root):
     ground.release("rocm-6.4.3", packages=["pytorch"], default=True, vars={"blas": "openblas"})
     ground.release("rocm-7.2.3", extends="rocm-6.4.3", previous="rocm-6.4.3")
     ground.release("rocm-6.4-debian", extends="rocm-6.4.3", packages=["clr"])
+    ground.release("rocm-6.4-trixie", extends="rocm-6.4.3", vars={"optimise": "true"})
     card = {"kfd/kfd/topology/nodes/1/properties": "simd_count 4\ngfx_target_version 100300\n"}
     write(root, {**card, "llvm-19/bin/clang": ""})
     return ground

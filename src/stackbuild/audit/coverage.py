@@ -10,7 +10,7 @@ import msgspec
 from stackbuild.audit.contents import Contents, read_contents
 from stackbuild.audit.targets import covers, generic_for, named_in, processor, processors
 from stackbuild.audit.tree import Tree, is_inside, list_tree, shown
-from stackbuild.errors import WorkError
+from stackbuild.errors import MissingCodeError
 
 __all__ = ["StageAudit", "check_stage", "covers", "without_chosen"]
 
@@ -48,8 +48,7 @@ def check_stage(
     if problems:
         if (more := len(problems) - _MOST_PROBLEMS) > 0:
             problems[_MOST_PROBLEMS:] = [f"and {more} more"]
-        raise WorkError(
-            "gpu-code-missing",
+        raise MissingCodeError(
             "; ".join(problems),
             hint="Check that the recipe passes `gpus` to the build. If the package cannot be built "
             "for a GPU, leave that GPU out of `gpus.supported`.",

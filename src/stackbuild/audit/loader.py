@@ -13,6 +13,7 @@ from stackbuild.audit.elf import Elf, Linkage, read_elf
 from stackbuild.audit.span import Damage, open_span
 from stackbuild.audit.strings import find_strings
 from stackbuild.audit.tree import is_inside, shown
+from stackbuild.system.sandbox import UNCONFINED, Sandbox
 
 _ROCM_FOLDER = re.compile(r"/opt/rocm[^/]*(/|$)")
 _ORIGIN = re.compile(r"\$ORIGIN\b|\$\{ORIGIN\}")
@@ -34,9 +35,10 @@ class _Binary(msgspec.Struct, frozen=True):
 
 
 class Loader:
-    """Searches run paths, then the library folders among `folders`, then the host."""
+    """Searches run paths, then the library folders among `folders`, then the host or base."""
 
-    def __init__(self, root: str, folders: Iterable[str]) -> None:
+    def __init__(self, root: str, folders: Iterable[str], sandbox: Sandbox = UNCONFINED) -> None:
+        self._sandbox = sandbox
         self._root = root
         self._folders = [f for f in folders if f == root or _LIBRARY_FOLDER.search(f)]
         self._binaries: dict[str, _Binary | None] = {}
@@ -59,7 +61,7 @@ class Loader:
     def _needs(self, binary: _Binary) -> Iterator[tuple[str, _Binary | None]]:
         if not binary.linkage.needed:
             return
-        own = [os.path.realpath(folder) for folder in _run_folders(binary) if os.path.isdir(folder)]
+        own = map(self._sandbox.real, filter(self._sandbox.exists, _run_folders(binary)))
         folders = dict.fromkeys([*own, *self._folders, *self._host_folders])
         for name in binary.linkage.needed:
             if "/" in name:
@@ -67,7 +69,7 @@ class Loader:
             else:
                 places = (f"{folder}/{name}" for folder in folders)
             # The loader passes over a library for another machine.
-            candidates = filter(None, map(self._binary, places))
+            candidates = filter(None, map(self._binary, map(self._sandbox.outside, places)))
             yield name, next((c for c in candidates if c.platform == binary.platform), None)
 
     def _binary(self, path: str) -> _Binary | None:
@@ -108,8 +110,8 @@ class Loader:
 
     @cached_property
     def _host_folders(self) -> list[str]:
-        folders = [*_configured("/etc/ld.so.conf", set()), *_DEFAULT_FOLDERS]
-        return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
+        folders = [*_configured("/etc/ld.so.conf", set(), self._sandbox), *_DEFAULT_FOLDERS]
+        return list(filter(self._sandbox.exists, dict.fromkeys(folders)))
 
 
 def _describe(path: str, elf: Elf) -> _Binary:
@@ -139,11 +141,11 @@ def _is_rocm_prefix(folder: str) -> bool:
     return any(os.path.exists(f"{folder}/{mark}") for mark in (".info/version", "bin/env_rocm.sh"))
 
 
-def _configured(path: str, seen: set[str]) -> Iterator[str]:
+def _configured(path: str, seen: set[str], sandbox: Sandbox) -> Iterator[str]:
     """The folders that an ld.so.conf names."""
     seen.add(path)
     try:
-        with open(path, errors="surrogateescape") as file:
+        with open(sandbox.outside(path), errors="surrogateescape") as file:
             lines = [line.partition("#")[0].strip() for line in file]
     except OSError:
         return
@@ -152,6 +154,7 @@ def _configured(path: str, seen: set[str]) -> Iterator[str]:
             yield line
         elif line.startswith("include"):
             for pattern in line.split()[1:]:
-                for included in sorted(glob.glob(os.path.join(os.path.dirname(path), pattern))):
+                inside = os.path.join(os.path.dirname(path), pattern)
+                for included in sorted(glob.glob(sandbox.outside(inside))):
                     if included not in seen:
-                        yield from _configured(included, seen)
+                        yield from _configured(included, seen, sandbox)

@@ -15,6 +15,7 @@ from stackbuild.audit.strings import find_strings
 from stackbuild.audit.targets import processors
 from stackbuild.audit.tree import is_inside, list_tree, shown
 from stackbuild.errors import InputError
+from stackbuild.system.sandbox import UNCONFINED, Sandbox
 
 _USUAL_PREFIX = b"/opt/rocm"
 
@@ -35,20 +36,21 @@ class Report(msgspec.Struct, frozen=True):
     """Strings that name a ROCm outside the folder. Most are harmless fallbacks."""
 
 
-def audit_path(path: Path) -> Report:
+def audit_path(path: Path, sandbox: Sandbox = UNCONFINED) -> Report:
+    """Libraries outside `path` are looked for in the base, if there is one."""
     try:
         mode = path.stat().st_mode
     except OSError as error:
         cause = f"cannot be audited: {error.strerror}"
         raise InputError("audit-path", cause, place=shown(str(path))) from None
     if stat.S_ISDIR(mode):
-        return _audit_folder(path)
+        return _audit_folder(path, sandbox)
     if not stat.S_ISREG(mode):
         raise InputError("audit-path", "is neither a file nor a folder", place=shown(str(path)))
     return _audit_file(path)
 
 
-def _audit_folder(folder: Path) -> Report:
+def _audit_folder(folder: Path, sandbox: Sandbox) -> Report:
     tree = list_tree(folder)
     # A link to a file inside would list that file twice.
     outward = {
@@ -57,15 +59,17 @@ def _audit_folder(folder: Path) -> Report:
         if os.path.isfile(link) and not is_inside(os.path.realpath(link), tree.root)
     }
     report = Report(damaged=dict(tree.unreadable))
-    loader = Loader(tree.root, tree.folders)
+    loader = Loader(tree.root, tree.folders, sandbox)
     for name, path in sorted((tree.files | outward).items()):
         _add(report, name, path, tree.root, loader)
     return report
 
 
-def audit_links(root: Path, binaries: Mapping[str, Path], folders: Iterable[str]) -> Report:
+def audit_links(
+    root: Path, binaries: Mapping[str, Path], folders: Iterable[str], sandbox: Sandbox
+) -> Report:
     """Only what `binaries` link to, with the library folders among `folders`, all below `root`."""
-    report, loader = Report(), Loader(str(root), folders)
+    report, loader = Report(), Loader(str(root), folders, sandbox)
     for name, path in binaries.items():
         _add_links(report, name, str(path), loader)
     return report

@@ -7,6 +7,9 @@ from contextlib import suppress
 from stackbuild.audit.elf import Elf, read_elf
 from stackbuild.audit.span import Damage, open_span
 
+_SYMBOL_VERSION = rb"GLIBC_(\d+(?:\.\d+)+|ABI_DT_RELR)"
+_PACKED_RELOCATIONS = (2, 36)  # The first glibc that has GLIBC_ABI_DT_RELR.
+
 
 def binaries(paths: Iterable[str]) -> Iterator[tuple[str, Elf]]:
     for path in paths:
@@ -25,3 +28,13 @@ def symbol_versions(paths: Iterable[str], pattern: bytes) -> set[bytes]:
             for _, strings in elf.sections(b".dynstr"):
                 found.update(name.findall(strings.read(0, strings.size, ".dynstr")))
     return found
+
+
+def glibc_needed(paths: Iterable[str]) -> tuple[int, ...]:
+    """The newest symbol version that the files ask for, which is often older than the builder's."""
+    names = symbol_versions(paths, _SYMBOL_VERSION)
+    versions = [
+        tuple(map(int, name.split(b"."))) if name[:1].isdigit() else _PACKED_RELOCATIONS
+        for name in names
+    ]
+    return max(versions, default=())

@@ -122,8 +122,7 @@ def _add_project(bundle: Bundle, project: Project, names: list[str]) -> None:
         plan = project.plan([*project.plan([]).targets, *filter(project.catalog.has, names)])
         bundle.redactor.learn(plan.release.vars)
         with bundle.attempt("doctor"):
-            host = checkup.host_of(project, project.stack.host_requirements)
-            bundle.add("doctor.json", list(checkup.everything(project, plan, host)))
+            bundle.add("doctor.json", checkup.examine(project, plan.targets).checks)
         bundle.add("plan.json", _states(project, plan))
     for name in names:
         with bundle.attempt(f"recipe of {name}"):

@@ -21,9 +21,10 @@ from stackbuild.sources.trees import Trees
 from stackbuild.stack import templates
 from stackbuild.stack.manifest import Build
 from stackbuild.store.blobs import Blobs, name_for
-from stackbuild.store.output import Entry, Output, combine, exported, link_entries
+from stackbuild.store.output import Entry, Output, combine
 from stackbuild.store.store import Store
 from stackbuild.system import files, records
+from stackbuild.system.sandbox import Access, Sandbox
 from stackbuild.system.toolchain import Compilers, Interpreter
 from stackbuild.units import some
 from stackbuild.workspace.layout import Workspace
@@ -32,7 +33,8 @@ from stackbuild.workspace.layout import Workspace
 class Job(Struct, frozen=True):
     """`dependencies` names the output of each package below; `toolchain` of those that compile.
 
-    `pure` forbids building on what another key left in the build folder.
+    `pure` forbids building on what another key left in the build folder. `prebuilt` names the
+    outputs of the prebuilt packages below, and `base` the versions of its requirements in a base.
     """
 
     package: Package
@@ -41,6 +43,8 @@ class Job(Struct, frozen=True):
     prefix: str
     key: str = ""
     pure: bool = False
+    prebuilt: dict[str, str] = {}
+    base: dict[str, str] | None = None
 
 
 class Product(Struct, frozen=True):
@@ -74,6 +78,7 @@ class Builder(Struct, frozen=True):
     compilers: Compilers
     interpreter: Interpreter
     tools: Tools
+    sandbox: Sandbox
 
     def build(self, job: Job, runner: Runner, warn: Callable[[str], None]) -> Product:
         package = job.package
@@ -91,12 +96,8 @@ class Builder(Struct, frozen=True):
         stage.complete(self.interpreter)
         gpu_code = stage.audit()
         runner.enter("store")
-        parts = {
-            package.name: Output(stage.keep_files(self.store.blobs)),
-            "its `links`": Output(link_entries(package.body.links)),
-            **{pin: self.requirements.output(pin) for pin in package.body.python.run},
-        }
-        output = Output(combine(parts), exported(package.body.exports), package.body.home)
+        own = Output(stage.keep_files(self.store.blobs))
+        output = self.requirements.completed(package.name, package.body, own)
         product = Product(
             output=self.store.add_output(output),
             wheels=stage.keep_wheels(self.store.blobs),
@@ -112,7 +113,8 @@ class Builder(Struct, frozen=True):
         """`keep` spares the folder even of a recipe that is not incremental."""
         package, recipe = job.package, job.package.body.build
         folder = BuildFolder(self.workspace.builds / package.name)
-        toolchain = records.digest((self.compilers.identity, job.toolchain))
+        in_base = () if job.base is None else (job.base,)
+        toolchain = records.digest((self.compilers.identity, job.toolchain, *in_base))
         incremental = (
             recipe.system != "python" if recipe.incremental is None else recipe.incremental
         )
@@ -138,7 +140,27 @@ class Builder(Struct, frozen=True):
         ):
             env = environment.extended(env, layer)
         inputs = records.digest((job.dependencies, str(self.tools.cmake)))
-        return Setup(filled, folder, Path(places["src"]), job.prefix, env, inputs, clean), sysroots
+        source, access = Path(places["src"]), self._access(package, folder, roots, env)
+        setup = Setup(filled, folder, source, job.prefix, env, inputs, clean, self.sandbox, access)
+        return setup, sysroots
+
+    def _access(
+        self,
+        package: Package,
+        folder: BuildFolder,
+        roots: Mapping[str, Path],
+        env: Mapping[str, str],
+    ) -> Access:
+        """What the build may reach if it is confined."""
+        downloads = map(self.trees.origins.downloads.get, package.head.downloads.values())
+        ccache = [env["CCACHE_DIR"]] if self.tools.ccache and self.sandbox.root else []
+        for path in ccache:
+            Path(path).mkdir(parents=True, exist_ok=True)
+        return Access(
+            read=(*self.tools.paths, *roots.values(), *downloads, folder.sysroot, folder.python),
+            write=(folder.root, *ccache),
+            network=bool(package.body.unknown_downloads),
+        )
 
     def _output(self, name: str, output: str) -> Output:
         if found := self.store.output(output):
@@ -158,9 +180,9 @@ class Builder(Struct, frozen=True):
         places = (str(self.workspace.root), [use.source.scope for use in job.package.checkouts])
         python = (self.interpreter.abi, body.python.build)
         sources = {role: root.name for role, root in roots.items()}
-        return records.digest(
-            (toolchain, recipe.system, recipe.env, flags, edits_mirror, places, sources, python)
-        )
+        parts = (toolchain, recipe.system, recipe.env, flags, edits_mirror, places, sources, python)
+        # A kept sysroot takes new files as copies, and binaries can be gigabytes.
+        return records.digest((*parts, job.prebuilt) if job.prebuilt else parts)
 
     def _places(self, job: Job, folder: BuildFolder, roots: Mapping[str, Path]) -> dict[str, str]:
         package = job.package
@@ -193,12 +215,12 @@ class Builder(Struct, frozen=True):
         below = combine(outputs)
         if any(path.startswith(site) for path in below):
             below.setdefault("bin/python", self._launcher(folder))
-        sysroots = []
+        sysroots, confined = [], bool(self.sandbox.root)
         for path, entries in (
             (folder.sysroot, below),
             (folder.python, combine({pin: self.requirements.output(pin) for pin in pins})),
         ):
-            sysroots.append(Sysroot(path, self.store.blobs, shared))
+            sysroots.append(Sysroot(path, self.store.blobs, shared, read_only=confined))
             sysroots[-1].sync(entries, first=first)
         line = f"import site; site.addsitedir({str(folder.sysroot / site)!a})"
         self.interpreter.make_environment(folder.python, [line])

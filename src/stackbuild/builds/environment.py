@@ -10,7 +10,8 @@ from stackbuild.builds.tools import Tools
 from stackbuild.store import exports
 from stackbuild.store.output import Output
 from stackbuild.system import files
-from stackbuild.system.toolchain import HOST_PATH, Compilers
+from stackbuild.system.sandbox import HOST_PATH
+from stackbuild.system.toolchain import Compilers
 
 RUN_PATHS = ("$ORIGIN", "$ORIGIN/../lib")
 # From an extension module, up to three packages deep in lib/pythonX.Y/site-packages, to lib.
@@ -90,9 +91,10 @@ def caching(system: str, ccache: str, workspace: Path, toolchain: str) -> dict[s
     """`toolchain` is a hash of all that ccache cannot see, such as the device libraries."""
     if not ccache:
         return {}
-    cache_home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     env = {
-        "CCACHE_DIR": os.path.abspath(os.environ.get("CCACHE_DIR") or f"{cache_home}/ccache"),
+        "CCACHE_DIR": os.path.abspath(
+            os.environ.get("CCACHE_DIR") or files.cache_home() / "ccache"
+        ),
         "CCACHE_BASEDIR": str(workspace),
         "CCACHE_COMPILERCHECK": f"string:{toolchain}",
         "CCACHE_NOHASHDIR": "1",

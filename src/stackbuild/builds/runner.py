@@ -12,6 +12,7 @@ from stackbuild.jobs.broker import Lease
 from stackbuild.stack.signatures import Signatures
 from stackbuild.system import machine
 from stackbuild.system.process import Supervisor
+from stackbuild.system.sandbox import Access, Sandbox
 
 
 class Runner:
@@ -49,16 +50,24 @@ class Runner:
             return 0, 0
 
     def run(
-        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, parallel: bool
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        sandbox: Sandbox,
+        access: Access,
+        *,
+        parallel: bool,
     ) -> None:
         share = self.lease.share
         jobs = {"MAKEFLAGS": self.lease.makeflags, "BABS_JOBSERVER": self.lease.makeflags}
         jobs |= dict.fromkeys(("JOBS", "MAX_JOBS"), str(share.jobs if share.demand.reserves else 1))
+        command = sandbox.confine(argv, cwd, {**jobs, **env}, access.also(write=self.lease.fifo))
         kills, started = machine.memory_kills(), time.monotonic()
         with self.log_path.open("ab", buffering=0) as stream, self.lease.command(parallel=parallel):
             stream.write(os.fsencode(f"\n==> {self.phase}: {shlex.join(argv)}\n"))
             self.command_start = stream.tell()
-            ended = self._supervisor.run(argv, cwd, {**jobs, **env}, stream)
+            ended = self._supervisor.run(command.argv, cwd, command.env, stream)
         elapsed = time.monotonic() - started
         self.cpu_seconds += max(ended.cpu_seconds, elapsed)
         self.serial_seconds += 0 if parallel else elapsed

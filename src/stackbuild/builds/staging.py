@@ -37,6 +37,7 @@ class Stage:
         self._package = package
         self._folder = setup.folder
         self._prefix = setup.prefix
+        self._sandbox = setup.sandbox
         self._warn = warn
         self.root = setup.folder.stage / setup.prefix.lstrip("/")
 
@@ -80,7 +81,7 @@ class Stage:
         ]
         # The walk does not enter the link that `--use` makes.
         folders += [f"{folder}/lib" for folder in folders if os.path.islink(folder)]
-        found = report.audit_links(self._folder.root, binaries, folders)
+        found = report.audit_links(self._folder.root, binaries, folders, self._sandbox)
         for problems, text in (
             (found.unresolved, "needs libraries that are found nowhere"),
             (found.foreign, "uses a ROCm outside the SDK"),
@@ -92,10 +93,8 @@ class Stage:
     def audit(self) -> dict[str, list[str]]:
         """Fail on run paths into the build, and on missing GPU code. Returns the code found."""
         self._check_links()
-        gate = self._package.head.gpus
-        found = coverage.check_stage(
-            self.root, self._package.gpus, gate.kernels if gate else (), gate is not None
-        )
+        package, gated = self._package, self._package.head.gpus is not None
+        found = coverage.check_stage(self.root, package.gpus, package.kernels, gated)
         for warning in found.warnings:
             self._warn(warning)
         return found.files

@@ -10,6 +10,8 @@ from stackbuild.store.output import PREFIX, Entry
 from stackbuild.system import files, records
 
 _Marks = tuple[int, int, int]
+# Smaller files keep their usual mode, since builds copy them and then write to the copies.
+_LARGE = 8 << 20
 
 
 class _Contents(records.Record, frozen=True):
@@ -21,9 +23,13 @@ def _marks(status: os.stat_result) -> _Marks:
 
 
 class Sysroot:
-    """Its files are links to `shared`, a copy of the store's, so no build can harm the SDK."""
+    """Its files are links to `shared`, a copy of the store's, so no build can harm the SDK.
 
-    def __init__(self, path: Path, store: Blobs, shared: Blobs) -> None:
+    One that is mounted `read_only` needs no such copy of its large files.
+    """
+
+    def __init__(self, path: Path, store: Blobs, shared: Blobs, *, read_only: bool) -> None:
+        self._read_only = read_only
         self.path = path
         self._record = path.with_name(f".{path.name}.json")
         self._store = store
@@ -63,6 +69,8 @@ class Sysroot:
         elif entry.kind == "template":
             self._store.install(entry.content, target, (PREFIX, str(self.path)))
             os.chmod(target, mode_of(entry.content))
+        elif first and self._read_only and self._is_large(entry):
+            self._store.install(entry.content, target)
         elif first:
             self._shared.add(self._store.path(entry.content), entry.content, move=False)
             self._shared.install(entry.content, target)
@@ -70,6 +78,9 @@ class Sysroot:
             # A link could bring an older time, and make and ninja would keep their stale output.
             shutil.copyfile(self._store.path(entry.content), target)
             os.chmod(target, mode_of(entry.content))
+
+    def _is_large(self, entry: Entry) -> bool:
+        return os.path.getsize(self._store.path(entry.content)) > _LARGE
 
     def altered(self) -> list[str]:
         """The files that were written to, or removed, since `sync`."""

@@ -12,6 +12,7 @@ from stackbuild.builds.runner import Runner
 from stackbuild.errors import WorkError
 from stackbuild.stack.manifest import Build
 from stackbuild.system import files, records
+from stackbuild.system.sandbox import Access, Sandbox
 
 
 class Setup(Struct, frozen=True):
@@ -27,6 +28,8 @@ class Setup(Struct, frozen=True):
     env: dict[str, str]
     inputs: str
     clean: bool
+    sandbox: Sandbox
+    access: Access
 
 
 class Phases:
@@ -50,7 +53,9 @@ class Phases:
             self.shell(getattr(self.recipe.after, phase))
 
     def command(self, *argv: str, parallel: bool = True, cwd: Path | None = None) -> None:
-        self.runner.run(argv, cwd or self.setup.folder.build, self.env, parallel=parallel)
+        setup = self.setup
+        cwd = cwd or setup.folder.build
+        self.runner.run(argv, cwd, self.env, setup.sandbox, setup.access, parallel=parallel)
 
     def shell(self, lines: Sequence[str]) -> None:
         if lines:
@@ -156,7 +161,10 @@ class Python(Phases):
             extra_environ: Mapping[str, str] | None = None,
         ) -> None:
             env = {**self.env, **(extra_environ or {})}
-            self.runner.run(cmd, Path(cwd or self.setup.source), env, parallel=True)
+            # The command names the frontend's script, and a folder for the backend's answer.
+            access = self.setup.access.also(read=cmd[1], write=cmd[-1])
+            source = Path(cwd or self.setup.source)
+            self.runner.run(cmd, source, env, self.setup.sandbox, access, parallel=True)
 
         try:
             with relay.warnings_into(self.runner.log_path):

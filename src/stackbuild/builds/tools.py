@@ -8,7 +8,8 @@ from pathlib import Path
 
 from stackbuild.builds.folder import MAKE_MARK
 from stackbuild.system import files
-from stackbuild.system.toolchain import HOST_PATH, Compilers
+from stackbuild.system.sandbox import Sandbox
+from stackbuild.system.toolchain import Compilers, installations
 
 # Make 4.3 aborts on a `fifo:` jobserver, so this hands it the same pipe as two descriptors, which
 # make 4.4 takes too. Make takes any file with a new time for whole, so in a build it has to delete
@@ -50,14 +51,22 @@ def _ninja_program() -> str:
 
 
 class Tools:
-    def __init__(self, folder: Path, compilers: Compilers, *, ccache: bool) -> None:
+    """Makes the folder. `paths` are all that a sandbox has to show for its programs to work."""
+
+    def __init__(
+        self, folder: Path, compilers: Compilers, sandbox: Sandbox, *, ccache: bool
+    ) -> None:
         self.folder = files.fresh_folder(folder)
         self.cmake = _cmake_programs() / "cmake"
-        self.ccache = (shutil.which("ccache") or "") if ccache else ""
+        find = sandbox.which if sandbox.is_base else shutil.which
+        self.ccache = (find("ccache") or "") if ccache else ""
+        self.paths: tuple[str, ...] = (str(folder), str(self.cmake.parent.parent), _ninja_program())
+        if self.ccache and not sandbox.is_base:
+            self.paths += tuple(installations(self.ccache))
         for name in ("cmake", "ctest", "cpack"):
             (folder / name).symlink_to(self.cmake.with_name(name))
         self._script("ninja", _NINJA % shlex.quote(_ninja_program()))
-        if make := shutil.which("make", path=HOST_PATH):
+        if make := sandbox.which("make"):
             for name in ("make", "gmake"):
                 self._script(name, _MAKE % (make, MAKE_MARK, MAKE_MARK))
         for name, compiler in (("cc", compilers.cc), ("c++", compilers.cxx)):

@@ -12,14 +12,16 @@ import zipfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from stackbuild.errors import WorkError, check_room
 from stackbuild.sources.network import Network, PassingError
 from stackbuild.stack.manifest import Body
 from stackbuild.store.intake import Intake
-from stackbuild.store.output import PREFIX, Output
+from stackbuild.store.output import PREFIX, Output, combine, exported, link_entries
 from stackbuild.store.store import Result, Store
 from stackbuild.system import files, process, records
+from stackbuild.system.sandbox import Sandbox
 from stackbuild.system.toolchain import Interpreter
 
 # Dependencies of stackbuild at these versions, so they need no download.
@@ -66,7 +68,9 @@ class Requirements:
         store: Store,
         interpreter: Interpreter,
         network: Network,
+        sandbox: Sandbox,
     ) -> None:
+        self._sandbox = sandbox
         self._folder = downloads / "wheels" / interpreter.abi
         self._scratch = scratch
         self._store = store
@@ -88,14 +92,11 @@ class Requirements:
     def _download(self, pin: str) -> None:
         """With the user's pip settings, since they name the mirror."""
         python = sys.executable
-        if not os.path.samefile(self._interpreter.path, python) or not importlib.util.find_spec(
-            "pip"
-        ):
+        is_ours = not self._sandbox.is_base and os.path.samefile(self._interpreter.path, python)
+        if not (is_ours and importlib.util.find_spec("pip")):
             python = self._own_pip()
         partial = files.fresh_folder(files.sibling(self._place(pin)))
-        done = process.capture(
-            [python, "-m", "pip", "wheel", "-q", "--no-deps", "-w", str(partial), pin]
-        )
+        done = self._run(python, "-m", "pip", "wheel", "-q", "--no-deps", "-w", str(partial), pin)
         if done.returncode:
             files.remove(partial)
             said = done.stderr.decode(errors="replace").strip()
@@ -108,18 +109,22 @@ class Requirements:
         else:
             partial.rename(self._place(pin))
 
+    def _run(self, *argv: str) -> CompletedProcess[bytes]:
+        command = self._sandbox.enter(argv, os.environ)
+        return process.capture(command.argv, env=command.env)
+
     def _own_pip(self) -> str:
         root = self._scratch / "pip"
         with self._lock:
             if not root.exists():
-                done = process.capture([self._interpreter.path, "-m", "venv", str(root)])
+                done = self._run(self._interpreter.path, "-m", "venv", str(root))
                 if done.returncode:
                     hint = "Install its venv module (Debian: python3-venv)."
                     raise WorkError("host", "has no pip", place=self._interpreter.path, hint=hint)
         return str(root / "bin/python")
 
-    def _sound_wheel(self, pin: str) -> Path:
-        """The downloaded wheel, fetched again if it is damaged."""
+    def wheel(self, pin: str) -> Path:
+        """The downloaded wheel. It is fetched if it is missing or damaged."""
         for wheel in self._place(pin).glob("*.whl"):
             with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(wheel) as zipped:
                 if zipped.testzip() is None:
@@ -127,6 +132,15 @@ class Requirements:
         files.discard(self._place(pin))
         self.fetch(pin)
         return next(self._place(pin).glob("*.whl"))
+
+    def completed(self, name: str, body: Body, own: Output) -> Output:
+        """A package's own files, with the links, Python packages and variables of its manifest."""
+        parts = {
+            name: own,
+            "its `links`": Output(link_entries(body.links)),
+            **{pin: self.output(pin) for pin in body.python.run},
+        }
+        return Output(combine(parts), exported(body.exports), body.home)
 
     def output(self, pin: str) -> Output:
         document = {"requirement": self._place(pin).name, "python": self._interpreter.abi}
@@ -144,7 +158,7 @@ class Requirements:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(source, target)
             else:
-                unpack(self._sound_wheel(pin), root, self._interpreter)
+                unpack(self.wheel(pin), root, self._interpreter)
             output = Output(Intake(self._store.blobs, root).entries())
             self._store.add(key, Result(self._store.add_output(output), document))
             files.remove(root)

@@ -13,6 +13,8 @@ from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.targets import Targets
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
+from stackbuild.system import foreground
+from stackbuild.system.sandbox import Command
 
 if TYPE_CHECKING:
     from stackbuild.builds.builder import Job
@@ -66,17 +68,12 @@ def update(context: typer.Context, targets: Targets = None) -> None:
         commits = fast_forward(project.stack.root)
     lines = [f"Updated {project.stack.root}:", *(f"  {commit}" for commit in commits), ""]
     run.show({"commits": commits}, "\n".join(lines) if commits else "The stack is up to date.\n")
-    project = run.project()
-    plan = project.plan(targets or [])
-    if plan.chosen or not any(package.needs_gpus for package in plan.packages.values()):
-        planning.show_plan(run, project, plan, only_work=True)
-    else:
-        run.show({}, "Choose GPUs with `babs -c`; `babs plan` then shows what will be built.")
+    planning.show_work(run, run.project(), targets or [])
 
 
 @app.command()
 def lock(context: typer.Context, targets: Targets = None) -> None:
-    """Record the commit of each tag and branch in babs.lock."""
+    """Record the commit of each tag and branch, and the base's packages, in babs.lock."""
     from stackbuild.engine import locking
 
     run = invocation(context)
@@ -129,8 +126,13 @@ def shell(
         if replay:
             _replay(run, project, job)
             return
-        folder, env = prepare_shell(project, job)
+        setup, env = prepare_shell(project, job)
     env |= {name: os.environ[name] for name in ("TERM", "COLORTERM") if name in os.environ}
-    os.chdir(folder)
+    env["PS1"] = f"({package}) \\w\\$ "
+    os.chdir(setup.folder.build)
     argv = ["bash", "--norc", *(["-c", command] if command else [])]
-    os.execvpe("bash", argv, env | {"PS1": f"({package}) \\w\\$ "})
+    if not setup.sandbox.root:
+        foreground.replace_process(Command(argv, env))
+    argv = foreground.with_default_signals(argv)
+    confined = setup.sandbox.confine(argv, setup.folder.build, env, setup.access)
+    raise typer.Exit(foreground.wait_for(confined))

@@ -13,13 +13,14 @@ from stackbuild.cli.invocation import Invocation
 from stackbuild.engine.project import Project
 from stackbuild.errors import BabsError
 from stackbuild.events import Events
+from stackbuild.stack import bases
 
 REQUEST = "--complete="
 Tree = Callable[[bool], click.Group]
 # Each word with its description; or "files" or "folders", which the shell lists itself.
 Offer = dict[str, str] | str
 
-_FOLDERS = ("root", "stack", "prefix", "cache")
+_FOLDERS = ("root", "stack", "prefix", "cache", "base")
 _SHARED = {name: option for option in options.OPTIONS for name in option.names}
 
 
@@ -132,6 +133,10 @@ class _Line:
                 return f"{name}=", "folders"
             case "use":
                 return "", {f"{name}=": "" for name in self._packages()}
+            case "base" if "/" not in word:
+                return "", dict.fromkeys([*bases.files(self._project.stack.root), bases.HOST], "")
+            case "prebuilt" | "from_source":
+                return word[: word.rfind(",") + 1], self._packages() | {"all": ""}
             case "vars":
                 values = self._project.catalog.release.vars
                 return "", {f"{name}=": value for name, value in values.items()}

@@ -21,6 +21,7 @@ _NATIVE = (
     "choosing",
     "planning",
     "sdk",
+    "bases",
     "sharing",
     "demo",
     "importing",

@@ -27,9 +27,8 @@ def doctor(context: typer.Context, targets: Targets = None) -> None:
 
     run = invocation(context)
     project = run.project()
-    plan = project.plan(targets or [], dependents=run.dependents)
-    host = checkup.host_of(project, project.stack.host_requirements)
-    checks = list(checkup.everything(project, plan, host))
+    report = checkup.examine(project, targets or [], dependents=run.dependents)
+    checks = report.checks
     rows: list[tuple[str, str, str]] = []
     for check in sorted(checks, key=lambda one: ("ok", "warning", "failed").index(one.status)):
         rows.append((check.status, check.name, check.detail))
@@ -40,11 +39,11 @@ def doctor(context: typer.Context, targets: Targets = None) -> None:
     )
     lines = [columns(("status", "check", "detail"), rows), "", total]
     document = {
-        "release": plan.release.name,
-        "distribution": host.distribution,
+        "release": report.release,
+        "distribution": report.distribution,
         "checks": list(map(_row, checks)),
-        "install": host.distribution.install_line(checks),
+        "install": report.install,
     }
-    run.show(document, "\n".join([*lines, host.distribution.advice(checks)]).rstrip())
+    run.show(document, "\n".join([*lines, report.advice]).rstrip())
     if counts["failed"]:
         raise typer.Exit(1)

@@ -52,6 +52,17 @@ _NATIVE = {
         babs -up      pull the recipes, and see what they change
         babs -up -b   and build that
     """,
+    "run": """
+        babs run python train.py   one command, with the SDK's Python
+        babs run                   a shell
+    """,
+    "base": """
+        babs base                    the root that builds run in, and its compilers
+        babs --base debian-13 base   another one
+    """,
+    "base update": """
+        babs base update   take Debian's newest packages, and see what that rebuilds
+    """,
     "lock": """
         babs lock           every package of the release
         babs lock pytorch   one package and its dependencies
@@ -107,9 +118,11 @@ _NATIVE = {
     "gc": """
         babs gc            keep the current one, and those in use
         babs gc --keep 1   and one more to go back to
+        babs gc --bases    and the base, unless another workspace uses it
     """,
     "export": """
-        babs export sdk.tar.zst   for `babs install` on another machine
+        babs export sdk.tar.zst            for `babs install` on another machine
+        babs export --format oci sdk.tar   with its base, for podman and docker
     """,
     "install": """
         babs install sdk.tar.zst --prefix ~/rocm   unpack it there

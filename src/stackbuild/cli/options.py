@@ -29,6 +29,10 @@ OPTIONS = (
     Option("memory", ("--memory",), "SIZE", "Memory, in all."),
     Option("use", ("--use",), "NAME=DIR", "Take a package from the host."),
     Option("vars", ("--var",), "NAME=VALUE", "Set a variable of the release."),
+    Option("base", ("--base",), "NAME|DIR", "The root to build in, or host."),
+    Option("sandbox", ("--sandbox",), "", "Confine builds on the host."),
+    Option("prebuilt", ("--prebuilt",), "NAMES", "Take these as binaries, or all."),
+    Option("from_source", ("--from-source",), "NAMES", "Compile these, or all."),
     Option("keep_going", ("--keep-going",), "", "Go on after a failure."),
     Option("offline", ("--offline",), "", "Download nothing."),
     Option("cache", ("--cache",), "URL", "A shared cache to read."),
@@ -50,6 +54,9 @@ def extract(words: Sequence[str]) -> tuple[Values, list[str]]:
     rest: list[str] = []
     pending = list(words)
     while pending and pending[0] != "--":
+        if rest == ["run"] and not pending[0].startswith("-"):
+            # All that follows is the user's command, whose options are its own.
+            return values, ["run", "--", *pending]
         word = pending.pop(0)
         name, attached, value = word.partition("=")
         if word[:2] in ("-j", "-C") and word[2:]:
@@ -82,6 +89,8 @@ def apply(values: Values, run: Invocation) -> None:
     run.flags = {
         **last,
         "gpus": " ".join(values["gpus"]),
+        "prebuilt": ",".join(values["prebuilt"]),
+        "from_source": ",".join(values["from_source"]),
         "use": pairs(values["use"], "--use"),
         "vars": pairs(values["vars"], "--var"),
     }

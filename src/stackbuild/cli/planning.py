@@ -12,7 +12,7 @@ from stackbuild.engine import overview
 from stackbuild.engine.assessment import Assessment, Assessor
 from stackbuild.engine.project import Project, require_gpus
 from stackbuild.plan import graph as graphs
-from stackbuild.plan.package import Plan
+from stackbuild.plan.package import Package, Plan
 from stackbuild.runs.building import frozen_by_no_deps, refusal
 from stackbuild.units import format_duration, format_size, some
 
@@ -23,11 +23,18 @@ def _predict(run: Invocation, project: Project, plan: Plan) -> dict[str, Assessm
     return Assessor(project, plan, frozen=frozen_by_no_deps(plan) if run.no_deps else ()).predict()
 
 
-def _heading(plan: Plan) -> str:
+def _recipe(package: Package, plan: Plan) -> str:
+    """How far the recipe is proven; or, for a package that is not compiled, where it comes from."""
+    origin = package.origin.kind
+    return overview.label_of(package, plan).level if origin == "source" else origin
+
+
+def _heading(project: Project, plan: Plan) -> str:
     gpus = [
         f"{gpu} (as {plan.runs_as[gpu]})" if gpu in plan.runs_as else gpu for gpu in plan.chosen
     ]
-    return f"Release {plan.release.name}; GPUs: {', '.join(gpus) or 'none chosen'}\n"
+    base = f"; base: {project.base.name}" if project.base else ""
+    return f"Release {plan.release.name}; GPUs: {', '.join(gpus) or 'none chosen'}{base}\n"
 
 
 @app.command("list")
@@ -42,12 +49,20 @@ def list_packages(
     names = project.catalog.names() if everything else targets or []
     plan = project.plan(names, dependents=run.dependents)
     rows = [
-        (name, overview.label_of(one, plan).level, " ".join(one.gpus) or "-", one.body.description)
+        (
+            name,
+            _recipe(one, plan),
+            overview.pin(one),
+            " ".join(one.gpus) or "-",
+            one.body.description,
+        )
         for name, one in plan.packages.items()
     ]
     packages = {name: overview.facts(one, plan) for name, one in plan.packages.items()}
-    table = columns(("package", "recipe", "GPUs", "description"), rows)
-    run.show({"release": plan.release.name, "packages": packages}, f"{_heading(plan)}\n{table}")
+    table = columns(("package", "recipe", "pin", "GPUs", "description"), rows)
+    run.show(
+        {"release": plan.release.name, "packages": packages}, f"{_heading(project, plan)}\n{table}"
+    )
 
 
 @app.command("plan")
@@ -63,23 +78,33 @@ def plan_command(context: typer.Context, targets: Targets = None) -> None:
             raise refusal(package)
 
 
+def show_work(run: Invocation, project: Project, targets: list[str]) -> None:
+    """Show what will rebuild after an update."""
+    plan = project.plan(targets)
+    if plan.chosen or not any(package.needs_gpus for package in plan.packages.values()):
+        show_plan(run, project, plan, only_work=True)
+    else:
+        run.show({}, "Choose GPUs with `babs -c`; `babs plan` then shows what will be built.")
+
+
 def show_plan(run: Invocation, project: Project, plan: Plan, *, only_work: bool = False) -> None:
     predicted = _predict(run, project, plan)
     cost = overview.estimate(project, plan, predicted)
     rows, remarks, packages = [], [], {}
     for name, found in predicted.items():
         package, gate = plan.packages[name], plan.packages[name].verdict
-        remark = "" if gate.skipped else gate.remark
-        reason = f"{found.reason}; {remark}" if remark else found.reason
+        others = () if gate.skipped else package.remarks
+        reason = "; ".join(dict.fromkeys([*found.reasons, *others]))
         packages[name] = overview.facts(package, plan) | {"action": found.action, "reason": reason}
         if not (only_work and found.action in ("none", "skip")):
-            label = "host" if package.use else overview.label_of(package, plan).level
-            rows.append((name, found.action, label, reason))
+            rows.append((name, found.action, _recipe(package, plan), overview.pin(package), reason))
             if package.body.note and not gate.skipped:
                 remarks.append(f"{name}: {package.body.note}")
-    table = columns(("package", "action", "recipe", "reason"), rows)
-    lines = [_heading(plan), table if rows else "Nothing will rebuild."]
+    table = columns(("package", "action", "recipe", "pin", "reason"), rows)
+    lines = [_heading(project, plan), table if rows else "Nothing will rebuild."]
     lines += ["", *remarks] if remarks else []
+    if prebuilt := [name for name, package in plan.packages.items() if package.binaries]:
+        lines.append(f"\nNot compiled, but taken as binaries: {', '.join(prebuilt)}.")
     if any(found.may_build for found in predicted.values()):
         lines.append(
             f"\nEstimate for full builds: {format_duration(cost.seconds)} with {cost.jobs} jobs in "
@@ -90,6 +115,7 @@ def show_plan(run: Invocation, project: Project, plan: Plan, *, only_work: bool 
         "release": plan.release.name,
         "gpus": plan.chosen,
         "packages": packages,
+        "base": project.base.name if project.base else "host",
         "estimate": cost,
     }
     run.show(document, "\n".join(lines))
@@ -107,9 +133,9 @@ def why(context: typer.Context, package: str) -> None:
     found, chains = _predict(run, project, plan)[name], graphs.chains_to(plan, name)
     last = found.result.reason if found.result else ""
     lines = [f"{name}: {found.action}", *(f"  {reason}" for reason in found.reasons)]
-    if found.action != "skip" and (remark := plan.packages[name].verdict.remark):
-        lines.append(f"  {remark}")
-    lines += [f"Last built because: {last}"] if last else []
+    if found.action != "skip":
+        lines += [f"  {one}" for one in plan.packages[name].remarks if one not in found.reasons]
+    lines += [f"Last built because: {last}"] if last and plan.packages[name].from_source else []
     lines += [f"Needed by: {' -> '.join(chain)}" for chain in chains]
     row = {"action": found.action, "reason": found.reason, "reasons": found.reasons}
     row |= {"key": found.key, "last_built_because": last}
@@ -156,6 +182,7 @@ def status(context: typer.Context, targets: Targets = None) -> None:
         rows.append((name, state, source.state, some(source.edits)))
         packages[name] = {"sdk": state, "source": source.state, "edits": source.edits}
     sdk = f"generation {current.number} at {project.generations.prefix}" if current else "none yet"
+    table = columns(("package", "SDK", "source", "edits"), rows)
     run.show(
         {
             "release": plan.release.name,
@@ -163,7 +190,7 @@ def status(context: typer.Context, targets: Targets = None) -> None:
             "generation": current and current.number,
             "packages": packages,
         },
-        f"{_heading(plan)}SDK: {sdk}\n\n{columns(('package', 'SDK', 'source', 'edits'), rows)}",
+        f"{_heading(project, plan)}SDK: {sdk}\n\n{table}",
     )
 
 

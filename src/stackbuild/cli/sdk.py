@@ -36,7 +36,9 @@ def audit(
     else:
         project = run.project()
         generation = project.installed()
-        found = report.audit_path(project.generations.path(generation.number))
+        found = report.audit_path(
+            project.generations.path(generation.number), project.sandbox_of(generation)
+        )
         lost = proof.lost_code(project, generation, found.files)
         chosen = [generation.contents.runs_as.get(gpu, gpu) for gpu in generation.contents.gpus]
         unusable = coverage.without_chosen(found.files, chosen)
@@ -128,14 +130,18 @@ def rollback(
 def gc(
     context: typer.Context,
     keep: Annotated[int, typer.Option(min=0, help="Older generations to keep.")] = 0,
+    bases: Annotated[
+        bool, typer.Option("--bases", help="Delete every base that no other workspace uses.")
+    ] = False,
 ) -> None:
-    """Delete old generations, and what only they need in the store."""
+    """Delete old generations, what only they need in the store, and outdated bases."""
     run = invocation(context)
     project = run.project()
     with project.workspace.lock():
-        done = housekeeping.collect(project, keep)
+        done = housekeeping.collect(project, keep, bases=bases)
     lines = [
         f"Deleted {len(done.deleted)} generations, and {format_size(done.freed)} in the store."
     ]
     lines += [f"Generation {number} is in use, and was kept." for number in done.in_use]
+    lines += [f"Deleted the base {name}." for name in done.bases]
     run.show(msgspec.structs.asdict(done), "\n".join(lines))

@@ -15,7 +15,10 @@ Targets = Annotated[
     typer.Argument(help="Package names, .binfo or .blist files. By default, the core list."),
 ]
 
-_NATIVE_OPTIONS = ("release", "use", "vars", "memory", "cache", "push", "cluster")
+_NATIVE_OPTIONS = (
+    *("release", "use", "vars", "base", "sandbox", "prebuilt", "from_source"),
+    *("memory", "cache", "push", "cluster"),
+)
 
 
 def native_only(what: str) -> InputError:
@@ -27,7 +30,9 @@ def native_only(what: str) -> InputError:
 def open_checkout(
     run: Invocation, project: Project, targets: Sequence[str] | None, *, everything: bool = False
 ) -> Checkout:
-    given = [name.replace("vars", "var") for name in _NATIVE_OPTIONS if run.flags[name]]
+    given = [
+        name.replace("vars", "var").replace("_", "-") for name in _NATIVE_OPTIONS if run.flags[name]
+    ]
     checkout = Checkout(project, targets or (), everything=everything)
     if "release" in given and run.flags["release"] == checkout.catalog.release:
         given.remove("release")

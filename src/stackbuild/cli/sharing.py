@@ -1,11 +1,16 @@
 """The commands that carry an SDK to another machine."""
 
+import shlex
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stackbuild.cli.invocation import invocation
+from stackbuild.cli.invocation import Invocation, invocation
+from stackbuild.engine.project import Project
+from stackbuild.errors import InputError
+from stackbuild.system import leftovers, toolchain
 from stackbuild.units import format_size
 from stackbuild.workspace.settings import Settings
 
@@ -23,9 +28,39 @@ def _keyring(settings: Settings) -> "Keyring":
     )
 
 
+class ExportFormat(StrEnum):
+    sdk = "sdk"
+    oci = "oci"
+
+
+def _export_image(run: Invocation, project: Project, file: Path) -> None:
+    from stackbuild.export import image, packing
+
+    if not (generation := project.installed()).contents.base:
+        hint = "Build it in one, as with `babs --base debian-13 -b`."
+        raise InputError("no-base", "an image needs an SDK that was built in a base", hint=hint)
+    sandbox, store = project.sandbox_of(generation), project.store
+    described = packing.describe(generation.contents, store, project.events)
+    texts = packing.documents(described, store)
+    with leftovers.private_folder("image-", project.workspace.state) as folder:
+        written = image.write(file, described, texts, store, sandbox, folder / "root")
+    size = file.stat().st_size
+    document = {"file": file, "size": size, "packages": list(described.packages)}
+    lines = [
+        f"Wrote {file} ({format_size(size)}), with the SDK at {written.prefix}. To use it:",
+        f"podman load -i {shlex.quote(str(file))}",
+        f"podman run -it --device /dev/kfd --device /dev/dri {written.name}",
+    ]
+    run.show(document | {"image": written.name, "prefix": written.prefix}, "\n  ".join(lines))
+
+
 @app.command()
 def export(
-    context: typer.Context, file: Annotated[Path, typer.Argument(help="Such as sdk.tar.zst.")]
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="Such as sdk.tar.zst.")],
+    form: Annotated[
+        ExportFormat, typer.Option("--format", help="For `babs install`, or a container image.")
+    ] = ExportFormat.sdk,
 ) -> None:
     """Write the SDK as one archive, with its provenance and an SBOM."""
     from stackbuild.export import packing
@@ -33,7 +68,12 @@ def export(
     run = invocation(context)
     project = run.project()
     keyring, contents = _keyring(project.settings), project.installed().contents
-    written = packing.pack(file, contents, project.store, keyring, project.events)
+    packing.check_path(file)
+    if form is ExportFormat.oci:
+        _export_image(run, project, file)
+        return
+    written = packing.describe(contents, project.store, project.events)
+    packing.pack(file, written, project.store, keyring)
     size = file.stat().st_size
     document = {
         "file": file,
@@ -56,7 +96,8 @@ def install(
     run = invocation(context)
     project = run.project()
     settings, place = project.settings, project.generations
-    installer = Installer(place, project.interpreter, settings.use, project.events)
+    python = toolchain.interpreter(settings.python)
+    installer = Installer(place, python, settings.use, project.events)
     generation = installer.install(file, _keyring(settings))
     document = {
         "prefix": place.prefix,

@@ -16,6 +16,8 @@ from typing import Any, BinaryIO, NoReturn
 import msgspec
 from msgspec import structs
 
+from stackbuild.bases.base import NamedBase
+from stackbuild.bases.editions import Claims
 from stackbuild.builds.tail import following
 from stackbuild.cluster import freight, host, messages, parcel, settings
 from stackbuild.cluster.messages import (
@@ -48,6 +50,7 @@ Send = Callable[[Message], None]
 def inspect(project: Project, inspection: Inspection) -> Profile | Declined:
     if not freight.arrives(project, inspection.greeting):
         return Declined("it cannot read what this machine put in the cache")
+    project.provide_base(inspection.used)
     described = host.describe(project, inspection.used)
     return Profile(described, freight.greet(project), project.jobs, project.memory)
 
@@ -56,7 +59,9 @@ def build(project: Project, order: Order, send: Send) -> Built | Failed | Declin
     name, workspace = order.name, project.workspace
     package = parcel.unpack(order.plan.packages[name], order.parcel, workspace.scratch / "parcel")
     plan = structs.replace(order.plan, packages=order.plan.packages | {name: package})
-    checkup.require(project, package, order.host_requirements)
+    project.host_requirements = order.host_requirements
+    project.provide_base(list(plan.packages.values()))
+    checkup.require(project, package)
     if project.settings.offline:
         sourcing.check_offline(project, [package])
     # The coordinator has decided that it needs a build, which may be a rebuild.
@@ -144,6 +149,8 @@ def answer(root: Path, request: messages.Request, send: Send) -> Message:
     try:
         with as_work_error():
             project = Project(root, settings.worker_flags(request.settings), events)
+            if request.base:
+                project.base = NamedBase(request.base, Claims(project.workspace.bases))
             with project.workspace.lock():
                 if isinstance(request, Order):
                     with _cleared(project):

@@ -34,7 +34,8 @@ def coordinating(
 ) -> Iterator["Coordinator"]:
     named = project.settings.cluster
     used = [package for package in ledger.plan.packages.values() if package.use]
-    inspection = Inspection(settings.shared(project), used, freight.greet(project))
+    base = settings.named_base(project)
+    inspection = Inspection(settings.shared(project), used, freight.greet(project), base)
     count = address.local_workers(named)
     local = LocalWorkers(project, count) if count else None
     with local.running() if local else connected(address.scheduler(named, "")) as connection:

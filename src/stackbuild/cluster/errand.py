@@ -95,6 +95,7 @@ class Errand:
             parcel=packed,
             below=below,
             host_requirements=project.stack.host_requirements,
+            base=settings.named_base(project),
         )
 
     def _hear(self, report: Happened | Logged) -> None:

@@ -1,20 +1,17 @@
 """All about a machine that enters keys, and how a worker's differs from the coordinator's."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from stackbuild.engine.project import Project
 from stackbuild.plan.package import Package
-from stackbuild.store import hostfolder
 
 
 def describe(project: Project, used: Iterable[Package]) -> dict[str, str]:
     host = project.compilers.identity | {"Python": project.interpreter.abi}
     for package in used:
         contents = "missing"
-        if Path(package.use).is_dir():
-            linked = hostfolder.output(package, project.workspace.state / "host").linked
-            contents = f"a folder with the hash {linked[:12]}"
+        if project.sandbox.exists(package.use):
+            contents = f"a folder with the hash {project.folder_hash(package)[:12]}"
         host[f"{package.use} (--use {package.name})"] = contents
     return host
 

@@ -12,6 +12,7 @@ from stackbuild.engine.costs import Measured
 from stackbuild.engine.keys import Document
 from stackbuild.events import Notice, Outcome, Phase, Progress
 from stackbuild.plan.package import Package, Plan
+from stackbuild.stack.bases import Definition
 from stackbuild.stack.stack import HostRequirement
 from stackbuild.store.store import Result
 
@@ -33,6 +34,7 @@ class Inspection(Message, frozen=True):
     settings: dict[str, Any]
     used: list[Package]
     greeting: Shipment
+    base: Definition | None = None
 
 
 class Order(Message, frozen=True):
@@ -46,6 +48,7 @@ class Order(Message, frozen=True):
     parcel: Parcel
     below: dict[str, Shipment]
     host_requirements: dict[str, HostRequirement]
+    base: Definition | None = None
 
 
 class Started(Message, frozen=True):

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from stackbuild.bases.base import NamedBase
 from stackbuild.cache import address
 from stackbuild.cluster import freight
 from stackbuild.engine.project import Project
+from stackbuild.stack.bases import Definition
 from stackbuild.system import urls
 
 # The settings whose `BABS_*` variables count on a worker.
@@ -41,6 +43,9 @@ def shared(project: Project) -> dict[str, Any]:
         "trusted_keys": list(filter(None, [*settings.trusted_keys, freight.signer(project)])),
         "allow_unsigned": str(settings.allow_unsigned).lower(),
         "offline": str(settings.offline).lower(),
+        "base": project.base.name if project.base else "host",
+        "sandbox": str(settings.sandbox).lower(),
+        "use": settings.use,
         "cc": settings.cc,
         "cxx": settings.cxx,
         "python": settings.python,
@@ -49,6 +54,11 @@ def shared(project: Project) -> dict[str, Any]:
         "debian_mirror": urls.without_logins(settings.debian_mirror),
         "debian_snapshot": urls.without_logins(settings.debian_snapshot),
     }
+
+
+def named_base(project: Project) -> Definition | None:
+    """The base that a worker has to make for itself. It has no stack to look it up in."""
+    return project.base.definition if isinstance(project.base, NamedBase) else None
 
 
 def worker_environment() -> dict[str, str]:

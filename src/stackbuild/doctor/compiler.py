@@ -5,12 +5,13 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
 from stackbuild.doctor.check import Check, severity
-from stackbuild.doctor.host import Host, probe
+from stackbuild.doctor.host import Host
 from stackbuild.system.machine import ROOT
 from stackbuild.units import some
 
@@ -39,10 +40,10 @@ class Kind(Struct, frozen=True):
         return f"{self.family} {self.version}" if self.family else "an unknown compiler"
 
 
-def kind_of(compiler: str, language: str = "c++") -> Kind:
+def kind_of(host: Host, compiler: str, language: str = "c++") -> Kind:
     """By its macros, since `--version` says only "cc", or whatever a wrapper likes."""
     source = "#ifdef __cplusplus\n#include <cstddef>\n#endif\n"
-    printed = probe(compiler, "-E", "-dM", f"-x{language}", "-", source=source).stdout
+    printed = host.probe(compiler, "-E", "-dM", f"-x{language}", "-", source=source).stdout
     macros = dict(re.findall(r"(?m)^#define (\w+) (\d+)$", printed.decode(errors="replace")))
     for family, names in (
         ("clang", ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")),
@@ -54,11 +55,11 @@ def kind_of(compiler: str, language: str = "c++") -> Kind:
     return Kind("", "", "")
 
 
-def _fault(compiler: str, suffix: str) -> str:
+def _fault(host: Host, compiler: str, suffix: str) -> str:
     """The first error in building a tiny program; empty if it builds."""
     with tempfile.TemporaryDirectory(prefix="babs-") as folder:
         Path(source := f"{folder}/probe.{suffix}").write_text(_PROGRAMS[suffix])
-        done = probe(compiler, source, "-o", f"{folder}/probe")
+        done = host.probe(compiler, source, "-o", f"{folder}/probe", folder=folder)
         if not done.returncode and os.path.exists(f"{folder}/probe"):
             return ""
     lines = done.stderr.decode(errors="replace").replace(f"{folder}/", "").splitlines()
@@ -71,7 +72,7 @@ def _library_headers(host: Host, major: str) -> tuple[str, ...]:
 
 
 def _cure(host: Host, compiler: str, fault: str) -> tuple[str, tuple[str, ...]]:
-    said = probe(compiler, "-v").stderr.decode(errors="replace")
+    said = host.probe(compiler, "-v").stderr.decode(errors="replace")
     chosen = re.search(r"(?m)^Selected GCC installation: (.*/(\d+)[^/\n]*)$", said)
     if chosen and re.search(r"'new' file not found|-lstdc\+\+", fault):
         hint = f"Clang uses the newest GCC that it finds, {chosen[1]}, which has no C++ library."
@@ -92,8 +93,8 @@ def working(host: Host, users: Sequence[str]) -> Iterator[Check]:
         yield failure(f"no {'C++' if cc else 'C'} compiler", _CHOOSE, host.packages("gcc"))
         return
     with ThreadPoolExecutor() as pool:
-        faults = pool.map(_fault, (cc, cxx), _PROGRAMS)
-        kinds = pool.map(kind_of, (cc, cxx), ("c", "c++"))
+        faults = pool.map(partial(_fault, host), (cc, cxx), _PROGRAMS)
+        kinds = pool.map(partial(kind_of, host), (cc, cxx), ("c", "c++"))
     for compiler, language, fault in zip((cc, cxx), ("C", "C++"), faults, strict=True):
         if fault:
             detail = f"{compiler} cannot build a {language} program: {fault}"

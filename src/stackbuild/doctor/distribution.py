@@ -27,11 +27,15 @@ _FAMILIES = {
 _ASSIGNMENT = re.compile(r"""\s*(\w+)=(?:'([^']*)'|"((?:\\.|[^"\\])*)"|((?:\\.|[^\s"'\\])*))""")
 
 
-class Distribution(Struct, frozen=True):
-    """`family` is empty for a distribution whose package names are not known."""
+class Distribution(Struct, frozen=True, omit_defaults=True):
+    """`family` is empty for a distribution whose package names are not known.
+
+    `within` names the base that has this distribution, if it is not the host's.
+    """
 
     name: str
     family: str
+    within: str = ""
 
     @property
     def naming(self) -> str:
@@ -46,6 +50,8 @@ class Distribution(Struct, frozen=True):
 
     def advice(self, checks: Iterable[Check]) -> str:
         checks = list(checks)
+        if self.within and (packages := _packages(checks)):
+            return f"Install in the base {self.within}: {packages}"
         if line := self.install_line(checks):
             return f"Install: {line}"
         if packages := _packages(checks):
@@ -80,7 +86,7 @@ def os_release(root: Path = ROOT) -> dict[str, str]:
     return fields
 
 
-def identify(root: Path = ROOT) -> Distribution:
+def identify(root: Path = ROOT, *, within: str = "") -> Distribution:
     fields = os_release(root)
     families = (
         family
@@ -88,4 +94,4 @@ def identify(root: Path = ROOT) -> Distribution:
         for family, pattern in _FAMILIES.items()
         if re.fullmatch(pattern, name.lower())
     )
-    return Distribution(fields["PRETTY_NAME"], next(families, ""))
+    return Distribution(fields["PRETTY_NAME"], next(families, ""), within)

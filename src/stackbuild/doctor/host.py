@@ -1,4 +1,4 @@
-"""The host as a build sees it."""
+"""The host or the base, as a build sees it."""
 
 import re
 import subprocess
@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from stackbuild.doctor.distribution import Distribution
 from stackbuild.stack.stack import HostRequirement
-from stackbuild.system import process
-from stackbuild.system.toolchain import HOST_PATH, Compilers, Interpreter
+from stackbuild.system.sandbox import UNCONFINED, Sandbox
+from stackbuild.system.toolchain import Compilers, Interpreter
 
 
 class Host(Struct, frozen=True):
@@ -17,16 +17,18 @@ class Host(Struct, frozen=True):
     interpreter: Interpreter
     distribution: Distribution
     table: Mapping[str, HostRequirement]
+    sandbox: Sandbox = UNCONFINED
+
+    def probe(
+        self, *argv: str, source: str = "", folder: str = ""
+    ) -> subprocess.CompletedProcess[bytes]:
+        return self.sandbox.probe(*argv, data=source.encode(), folder=folder)
 
     def packages(self, requirement: str) -> tuple[str, ...]:
         """What installs it. A program that the table lacks is taken to be its own package."""
         if need := self.table.get(requirement):
             return tuple(need.packages.get(self.distribution.naming, "").split())
         return (requirement,)
-
-
-def probe(*argv: str, source: str = "") -> subprocess.CompletedProcess[bytes]:
-    return process.capture(argv, env={"PATH": HOST_PATH, "LC_ALL": "C"}, data=source.encode())
 
 
 def version_in(printed: bytes) -> str:

@@ -58,7 +58,7 @@ def workspace(root: Path, packages: Sequence[Package]) -> Check:
         return Check("workspace", "failed", f"{root} {_COLON}", hint)
     if not re.search(r"\s", str(root)):
         return Check("workspace", "ok", str(root))
-    built = [one for one in packages if not one.use]
+    built = [one for one in packages if one.from_source]
     autotools = [one for one in built if one.body.build.system == "autotools"]
     if doomed := users_of("automake", autotools):
         detail = f"{root} holds white space, which automake refuses (for {some(doomed)})"

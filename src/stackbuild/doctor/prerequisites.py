@@ -1,6 +1,5 @@
 """What recipes need from the host: their `host` and `use_needs`."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -9,15 +8,14 @@ from functools import partial
 
 from stackbuild.doctor import compiler, python
 from stackbuild.doctor.check import Check
-from stackbuild.doctor.host import Host, probe, version_in
+from stackbuild.doctor.host import Host, version_in
 from stackbuild.plan.package import Package
 from stackbuild.stack.manifest import HOST_REQUIREMENT
 from stackbuild.stack.stack import HostRequirement
-from stackbuild.system.toolchain import HOST_PATH
+from stackbuild.system.sandbox import HOST_PATH
 from stackbuild.units import some
 
 COMPILER = "gcc"
-_IMPLIED = {"autotools": ("make",)}
 _MARK = "babs_version_is"
 _BOUND = r"([<>=!]+) *(\d+(?:\.\d+)*)"
 _OTHER_COMPILER = "Install a version in range. The settings cc and cxx choose the compiler."
@@ -30,7 +28,7 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def _declared(package: Package) -> tuple[str, ...]:
-    return () if package.use else (*package.body.host, *_IMPLIED.get(package.body.build.system, ()))
+    return package.host_requirements if package.from_source else ()
 
 
 def users_of(name: str, packages: Iterable[Package]) -> list[str]:
@@ -45,11 +43,11 @@ def _within(version: str, bounds: str) -> bool:
 
 def _header_version(host: Host, need: HostRequirement, ranged: bool) -> str | None:
     if not host.compilers.cxx:
-        return "" if os.path.exists(f"/usr/include/{need.header}") else None
+        return "" if host.sandbox.exists(f"/usr/include/{need.header}") else None
     source = f"#if !__has_include(<{need.header}>)\n#error\n#endif\n"
     if ranged and need.version:
         source += f"#include <{need.header}>\n{_MARK} {need.version}\n"
-    done = probe(host.compilers.cxx, "-E", "-P", "-xc++", "-", source=source)
+    done = host.probe(host.compilers.cxx, "-E", "-P", "-xc++", "-", source=source)
     expanded = done.stdout.partition(_MARK.encode())[2]
     return None if done.returncode else version_in(re.sub(rb'[\s"]', b"", expanded))
 
@@ -57,21 +55,21 @@ def _header_version(host: Host, need: HostRequirement, ranged: bool) -> str | No
 def _version(host: Host, need: HostRequirement, ranged: bool) -> str | None:
     """The version that the host has: empty when it is not known, None when it has none."""
     if need.file:
-        return "" if os.path.exists(need.file) else None
+        return "" if host.sandbox.exists(need.file) else None
     if need.header:
         return _header_version(host, need, ranged)
     if need.python_header:
         return host.interpreter.version if python.has_header(host, need.python_header) else None
     if need.python_module:
         return host.interpreter.version if python.has_module(host, need.python_module) else None
-    if not (path := shutil.which(need.program or "pkg-config", path=HOST_PATH)):
+    if not (path := host.sandbox.which(need.program or "pkg-config")):
         return None
     if need.pkg_config:
-        done = probe(path, "--modversion", need.pkg_config)
+        done = host.probe(path, "--modversion", need.pkg_config)
         return None if done.returncode else version_in(done.stdout)
     if not ranged:
         return ""
-    done = probe(path, "--version")
+    done = host.probe(path, "--version")
     return version_in(done.stdout + done.stderr)
 
 
@@ -80,9 +78,9 @@ def _cure(host: Host, name: str, need: HostRequirement) -> tuple[str, tuple[str,
         return python.cure(host, name)
     if not (packages := host.packages(name)):
         return f"No package of {host.distribution.name} is known to hold {name}.", ()
-    if need.pkg_config and not shutil.which("pkg-config", path=HOST_PATH):
+    if need.pkg_config and not host.sandbox.which("pkg-config"):
         packages += host.packages("pkg-config")
-    elsewhere = need.program and shutil.which(need.program)
+    elsewhere = need.program and not host.sandbox.is_base and shutil.which(need.program)
     return f"Builds search {HOST_PATH}, so they miss {elsewhere}." if elsewhere else "", packages
 
 
@@ -90,7 +88,7 @@ def _compiler_range(host: Host, text: str, bounds: str, users: str) -> Check | N
     """None where `compiler.working` says all that there is to say."""
     if not (bounds and host.compilers.cxx):
         return None
-    kind, name = compiler.kind_of(host.compilers.cxx), f"host:{text}"
+    kind, name = compiler.kind_of(host, host.compilers.cxx), f"host:{text}"
     if kind.family == "GCC":
         if _within(kind.version, bounds):
             return Check(name, "ok", kind.version)
@@ -124,7 +122,9 @@ def _requirement(host: Host, text: str, names: list[str]) -> Check | None:
 
 def _used_folder(host: Host, package: Package) -> Check:
     name, needs = f"use:{package.name}", package.body.use_needs
-    if not (absent := [path for path in needs if not os.path.exists(f"{package.use}/{path}")]):
+    if not host.sandbox.exists(package.use):
+        needs = needs or {"": ""}
+    if not (absent := [path for path in needs if not host.sandbox.exists(f"{package.use}/{path}")]):
         return Check(name, "ok", package.use)
     paths = ", ".join(f"{package.use}/{path}" for path in absent)
     packages = tuple(word for path in absent for word in needs[path].split())

@@ -4,19 +4,19 @@ import os
 import re
 
 from stackbuild.doctor.check import Check, severity
-from stackbuild.doctor.host import Host, probe
+from stackbuild.doctor.host import Host
 
 _INCLUDE = "import os, sysconfig; os.write(1, os.fsencode(sysconfig.get_path('include')))"
 _CHOOSE = "The setting python chooses the interpreter."
 
 
 def has_header(host: Host, header: str) -> bool:
-    folder = os.fsdecode(probe(host.interpreter.path, "-ISc", _INCLUDE).stdout)
-    return os.path.isfile(os.path.join(folder, header))
+    folder = os.fsdecode(host.probe(host.interpreter.path, "-ISc", _INCLUDE).stdout)
+    return host.sandbox.exists(os.path.join("/", folder, header))
 
 
 def has_module(host: Host, module: str) -> bool:
-    return not probe(host.interpreter.path, "-ISc", f"import {module}").returncode
+    return not host.probe(host.interpreter.path, "-ISc", f"import {module}").returncode
 
 
 def cure(host: Host, requirement: str) -> tuple[str, tuple[str, ...]]:
@@ -25,7 +25,7 @@ def cure(host: Host, requirement: str) -> tuple[str, tuple[str, ...]]:
     if os.path.dirname(path) != "/usr/bin":
         return f"No package of the distribution adds to {path}. {_CHOOSE}", ()
     packages = host.packages(requirement)
-    if os.path.realpath("/usr/bin/python3") != path:
+    if host.sandbox.real("/usr/bin/python3") != path:
         version = version.replace(".", "") if host.distribution.family == "opensuse" else version
         packages = tuple(re.sub(r"^python3\b", f"python{version}", name) for name in packages)
     return _CHOOSE, packages

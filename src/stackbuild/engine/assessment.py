@@ -1,6 +1,6 @@
 """What a package needs done, judged from its key, the store and the installed SDK."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -8,11 +8,12 @@ from msgspec import Struct
 from stackbuild.engine import keys, sharing
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
-from stackbuild.plan.package import Package, Plan
+from stackbuild.plan.package import Package, Plan, Prebuilt
 from stackbuild.sources.trees import SourceIdentity
 from stackbuild.store import hostfolder
 from stackbuild.store.store import Result
 from stackbuild.system import records
+from stackbuild.units import some
 
 Action = Literal["build", "maybe", "restore", "none", "skip"]
 
@@ -33,6 +34,12 @@ class Assessment(Struct, frozen=True):
     @property
     def may_build(self) -> bool:
         return self.action in ("build", "maybe")
+
+
+def to_compile(plan: Plan, predicted: Mapping[str, Assessment]) -> list[Package]:
+    """The packages that may have to be built."""
+    undecided = (plan.packages[name] for name, one in predicted.items() if one.may_build)
+    return [package for package in undecided if package.from_source]
 
 
 class Assessor:
@@ -69,7 +76,8 @@ class Assessor:
         assessments = {}
         for name, package in self._plan.packages.items():
             assessments[name] = found = self.assess(package)
-            if found.result:
+            # A prebuilt package has its result before those below it have theirs.
+            if found.result and self.below.keys() >= set(package.depends):
                 self.settle(package, found.result)
         return assessments
 
@@ -83,8 +91,12 @@ class Assessor:
             return Assessment("skip", [package.verdict.remark])
         if package.name in self.frozen:
             return self._as_installed(package)
+        if undecided := self._before_base(package):
+            return undecided
         if package.use:
             return self._from_host(package)
+        if package.binaries:
+            return self._prebuilt(package)
         sources = self.sources(package)
         if sources is None:
             unknown = "its source changed, and has to be fetched or checked out"
@@ -93,7 +105,7 @@ class Assessor:
         if waiting:
             return self._before_dependencies(package, sources, waiting)
         depends = {name: self.below[name] for name in package.depends}
-        document = keys.document(package, sources, depends, self._host)
+        document = self._document(package, sources, depends)
         key = records.digest(document)
         if package.name in self._forced:
             return Assessment("build", ["a rebuild was asked for"], key, document)
@@ -107,6 +119,38 @@ class Assessor:
             "its files in the store are missing or damaged"
         ]
         return Assessment("build", reasons, key, document)
+
+    def _document(
+        self, package: Package, sources: dict[str, SourceIdentity], depends: dict[str, keys.Below]
+    ) -> keys.Document:
+        versions = self._project.base_versions(package)
+        return keys.document(package, sources, depends, self._host, versions)
+
+    def _before_base(self, package: Package) -> Assessment | None:
+        """For a package whose key is not known until the base is made, or has its requirements."""
+        project, base = self._project, self._project.base
+        if not base or not (lacking := base.lacking([package], project.host_requirements)):
+            return None
+        if package.binaries:
+            return None
+        waits = f"the base {base.name} " + (f"gets {some(lacking)}" if base.is_made else "is made")
+        if package.use:
+            return Assessment("restore", [f"taken from {package.use}, once {waits}"])
+        if project.cache or self.previous(package):
+            return Assessment("maybe", [f"that is known once {waits}"])
+        return Assessment("build", ["first build"])
+
+    def _prebuilt(self, package: Package) -> Assessment:
+        document = keys.prebuilt_document(package, self._host.python)
+        if result := self._project.store.lookup(key := records.digest(document)):
+            return self._stored(package, key, result, Prebuilt.remark)
+        if cause := self._project.shortfalls.of(package):
+            return Assessment(
+                "maybe", [f"its binaries lack a chosen GPU, and it has no source: {cause}"]
+            )
+        if package.gpus:
+            return Assessment("maybe", ["its binaries are taken if they serve the chosen GPUs"])
+        return Assessment("restore", [Prebuilt.remark])
 
     def sources(self, package: Package, *, again: bool = False) -> dict[str, SourceIdentity] | None:
         identities = {}
@@ -135,7 +179,7 @@ class Assessor:
             name: self.below.get(name) or keys.Below(*was.get(name, ("", "")))
             for name in package.depends
         }
-        if own := self._changes(package, keys.document(package, sources, depends, self._host)):
+        if own := self._changes(package, self._document(package, sources, depends)):
             return Assessment("build", own)
         return Assessment("maybe", [f"if the output of {' or '.join(waiting)} changes"])
 
@@ -145,7 +189,7 @@ class Assessor:
         if not (self.latest and installed):
             reasons = ["it is in the store"]
         elif installed.key != key:
-            changes = [] if package.use else self._changes(package, result.document)
+            changes = self._changes(package, result.document) if package.from_source else []
             reasons = [*changes, "that state is in the store"]
         elif self._is_linked and self._project.generations.holds(self.latest, package.name):
             action, reasons = "none", ["nothing changed"]
@@ -154,10 +198,11 @@ class Assessor:
         return Assessment(action, [note] if note else reasons, key, result.document, result)
 
     def _from_host(self, package: Package) -> Assessment:
-        output = hostfolder.output(package, self._project.workspace.state / "host")
+        output = hostfolder.output(package, self._project.folder_hash(package))
         name = self._project.store.add_output(output)
         document = {"name": package.name, "use": name}
-        note = f"taken from the host's {package.use}"
+        whose = "base" if self._project.sandbox.owns(package.use) else "host"
+        note = f"taken from the {whose}'s {package.use}"
         return self._stored(package, records.digest(document), Result(name, document), note)
 
     def _as_installed(self, package: Package) -> Assessment:

@@ -33,6 +33,8 @@ def job_for(project: Project, plan: Plan, assessor: Assessor, name: str) -> Job:
             other: one for other, one in outputs.items() if plan.packages[other].body.toolchain
         },
         prefix=PREFIX if package.body.relocatable else str(project.generations.prefix),
+        prebuilt={other: one for other, one in outputs.items() if plan.packages[other].binaries},
+        base=project.base_versions(package),
     )
 
 

@@ -1,8 +1,10 @@
 """Which checks of the host a plan calls for: all for `babs doctor`, the quick ones for a build."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from msgspec import Struct
 
 from stackbuild.audit.tree import shown
 from stackbuild.builds.folder import BuildFolder
@@ -10,6 +12,7 @@ from stackbuild.builds.wheels import build_needs
 from stackbuild.doctor import (
     capacity,
     compiler,
+    confinement,
     devices,
     distribution,
     places,
@@ -21,25 +24,38 @@ from stackbuild.doctor import (
 )
 from stackbuild.doctor.check import Check
 from stackbuild.doctor.host import Host
-from stackbuild.engine.assessment import Assessor
+from stackbuild.engine.assessment import Assessor, to_compile
 from stackbuild.engine.costs import Costs
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError, WorkError
 from stackbuild.plan.package import Package, Plan
-from stackbuild.stack.stack import HostRequirement
 from stackbuild.system import machine
+from stackbuild.system.toolchain import Compilers, Interpreter
 
 
-def host_of(project: Project, table: Mapping[str, HostRequirement]) -> Host:
-    return Host(project.compilers, project.interpreter, distribution.identify(), table)
+def host_of(project: Project) -> Host:
+    """The place in which builds run: the base, or else the host."""
+    base, table = project.base, project.host_requirements
+    found = distribution.identify(base.root, within=base.name) if base else distribution.identify()
+    return Host(project.compilers, project.interpreter, found, table, project.sandbox)
+
+
+def _real_host(project: Project) -> Host:
+    """The host, for the programs that `babs` itself runs."""
+    unknown = Compilers("", "", {}), Interpreter("", "", "")
+    return Host(*unknown, distribution.identify(), project.host_requirements)
 
 
 def _uses_python(packages: Sequence[Package]) -> bool:
-    return any(build_needs(one.body) or one.body.python.run for one in packages if not one.use)
+    return any(
+        one.body.python.run or (one.from_source and build_needs(one.body))
+        for one in packages
+        if not one.use
+    )
 
 
 def _compiles(project: Project, packages: Sequence[Package]) -> bool:
-    systems = {one.body.build.system for one in packages if not one.use}
+    systems = {one.body.build.system for one in packages if one.from_source}
     return bool(systems & {"cmake", "autotools"} or project.settings.cc or project.settings.cxx)
 
 
@@ -69,20 +85,65 @@ def _to_build(project: Project, plan: Plan) -> list[Package]:
     except (WorkError, OSError):
         # No git, or no access to the workspace: other checks say so.
         return [package for package in plan.packages.values() if package.from_source]
-    return [plan.packages[name] for name, one in predicted.items() if one.may_build]
+    return to_compile(plan, predicted)
 
 
-def everything(project: Project, plan: Plan, host: Host) -> Iterator[Check]:
-    packages = [package for package in plan.packages.values() if not package.verdict.skipped]
-    generations, root = project.generations, project.workspace.root
-    yield host.distribution.check()
-    yield programs.git(host)
-    yield from programs.others(host)
+def _toolchain(host: Host, packages: Sequence[Package]) -> Iterator[Check]:
     yield from compiler.working(host, prerequisites.users_of(prerequisites.COMPILER, packages))
-    yield from compiler.newest_gcc(host, needed=any(one.body.toolchain for one in packages))
+    yield from _newest_gcc(host, needed=any(one.body.toolchain for one in packages))
     yield python.headers(host, needed=_uses_python(packages))
     yield python.pip(host, needed=_uses_python(packages))
     yield from prerequisites.declared(host, packages)
+
+
+def _newest_gcc(host: Host, *, needed: bool) -> Iterator[Check]:
+    return compiler.newest_gcc(host, needed=needed, root=Path(host.sandbox.root or "/"))
+
+
+class Report(Struct, frozen=True):
+    """All checks, the line that installs what the host lacks, and the advice to print last."""
+
+    release: str
+    distribution: distribution.Distribution
+    checks: list[Check]
+    install: str
+    advice: str
+
+
+def examine(project: Project, targets: Sequence[str], *, dependents: bool = False) -> Report:
+    """Every check for a plan. Without a sandbox, nothing can be said of what would run in it."""
+    real, base = _real_host(project), project.base
+    sandbox = confinement.namespaces(needed=bool(base or project.settings.sandbox))
+    own = [real.distribution.check(), programs.git(real), *programs.others(real), sandbox]
+    inside: list[Check] = []
+    rest: list[Check] = []
+    advice = ""
+    if sandbox.status == "ok":
+        plan = project.plan(targets, dependents=dependents)
+        packages = [package for package in plan.packages.values() if not package.verdict.skipped]
+        lacking = base.lacking(packages, project.host_requirements) if base else []
+        rest = [confinement.base(base, lacking)] if base else []
+        if not base or (base.is_made and not lacking):
+            inside = list(_toolchain(host := host_of(project), packages))
+            advice = _advice(host, inside, also=() if base else own)
+        rest += _machine(project, plan, packages)
+    if base or sandbox.status != "ok":
+        advice = "\n".join(filter(None, [real.distribution.advice(own), advice]))
+    install = real.distribution.install_line(own if base else [*own, *inside])
+    checks = [*own, *inside, *rest]
+    return Report(project.catalog.release.name, real.distribution, checks, install, advice)
+
+
+def _advice(host: Host, checks: Sequence[Check], also: Sequence[Check] = ()) -> str:
+    """How to cure `checks` of the toolchain, and `also` those of other programs."""
+    lines = [host.distribution.advice([*also, *checks])]
+    if not host.sandbox.is_base and any(check.status == "failed" for check in checks):
+        lines.append(confinement.USE_A_BASE)
+    return "\n".join(filter(None, lines))
+
+
+def _machine(project: Project, plan: Plan, packages: Sequence[Package]) -> Iterator[Check]:
+    generations, root = project.generations, project.workspace.root
     yield places.workspace(root, packages)
     yield places.prefix(generations)
     yield from _capacity(project, _to_build(project, plan), quick=False)
@@ -102,12 +163,12 @@ def everything(project: Project, plan: Plan, host: Host) -> Iterator[Check]:
 
 
 def _needs(project: Project, host: Host, packages: Sequence[Package]) -> Iterator[Check]:
-    yield programs.git(host)
+    yield programs.git(_real_host(project))
     users = prerequisites.users_of(prerequisites.COMPILER, packages)
     if users or _compiles(project, packages):
         yield from compiler.working(host, users)
     if any(one.body.toolchain for one in packages):
-        yield from compiler.newest_gcc(host, needed=True)
+        yield from _newest_gcc(host, needed=True)
     if _uses_python(packages):
         yield python.pip(host, needed=True)
     yield from prerequisites.declared(host, packages)
@@ -116,16 +177,19 @@ def _needs(project: Project, host: Host, packages: Sequence[Package]) -> Iterato
 def _refuse(host: Host, checks: Sequence[Check]) -> None:
     stopping = [check for check in checks if check.stops]
     if lacks := [check for check in stopping if check.stops == "host"]:
-        cause = "\n  ".join(["the host lacks:", *(check.detail for check in lacks)])
+        who = "the base" if host.sandbox.is_base else "the host"
+        cause = "\n  ".join([f"{who} lacks:", *(check.detail for check in lacks)])
         hints = dict.fromkeys([host.distribution.advice(checks), *(one.hint for one in lacks)])
+        if not host.sandbox.is_base and any(check.name != "git" for check in lacks):
+            hints[confinement.USE_A_BASE] = None
         raise WorkError("host", cause, hint="\n".join(filter(None, hints)))
     if stopping:
         raise InputError(stopping[0].stops, stopping[0].detail, hint=stopping[0].hint)
 
 
-def require(project: Project, package: Package, table: Mapping[str, HostRequirement]) -> None:
+def require(project: Project, package: Package) -> None:
     """For a machine that builds one package for another's SDK."""
-    host = host_of(project, table)
+    host = host_of(project)
     _refuse(host, list(_needs(project, host, [package])))
 
 
@@ -133,7 +197,7 @@ def before_build(project: Project, plan: Plan, building: Sequence[Package]) -> N
     """Refuse what cannot work, and warn in one line of each thing that may not."""
     if not building:
         return
-    host, generations = host_of(project, project.stack.host_requirements), project.generations
+    host, generations = host_of(project), project.generations
     used = [package for package in plan.packages.values() if package.use]
     marks = surroundings.marks(project.stack.root)
     checks = [

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from stackbuild.bases import collecting
+from stackbuild.bases.editions import Claims
 from stackbuild.engine.project import Project
 from stackbuild.errors import InputError, WorkError
 from stackbuild.sdk.generations import Generation, Generations
@@ -13,6 +15,7 @@ class Collected(Struct, frozen=True):
     deleted: list[int]
     in_use: list[int]
     freed: int
+    bases: list[str]
 
 
 def roll_back(project: Project, number: int | None) -> int:
@@ -50,7 +53,8 @@ def _usable(project: Project, generation: Generation) -> Generation:
     return generations.assemble(contents, known)
 
 
-def collect(project: Project, keep: int) -> Collected:
+def collect(project: Project, keep: int, *, bases: bool) -> Collected:
+    """With `bases`, the workspace gives up its own base too."""
     if project.workspace.original(project.generations.prefix):
         project.generations.check_prefix()
     # What a failed run built is in no generation yet, and may have taken hours.
@@ -59,12 +63,11 @@ def collect(project: Project, keep: int) -> Collected:
     )
     deleted, in_use = project.generations.collect(keep)
     prefixes = {project.generations.prefix, *project.workspace.prefixes()}
-    keys = {
-        installed.key
-        for prefix in prefixes
-        for generation in Generations(prefix, project.store).all()
-        for installed in generation.contents.packages.values()
-    }
+    left = [one.contents for prefix in prefixes for one in Generations(prefix, project.store).all()]
+    keys = {installed.key for contents in left for installed in contents.packages.values()}
+    roots = {contents.base.root for contents in left if contents.base}
     # Sysroots keep their own links to these copies.
     files.remove(project.workspace.shared_files)
-    return Collected(deleted, in_use, project.store.keep_only(keys | waiting))
+    freed = project.store.keep_only(keys | waiting)
+    unused = collecting.collect(Claims(project.workspace.bases), roots, everything=bases)
+    return Collected(deleted, in_use, freed, unused)

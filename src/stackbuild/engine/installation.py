@@ -76,6 +76,7 @@ def _contents(project: Project, ledger: Ledger, whole_release: bool) -> Contents
         python=project.interpreter,
         packages=dict(sorted(packages.items())),
         extras=tuple(sorted((asked & packages.keys()) - plan.of_release)),
+        base=project.base.use() if project.base else None,
     )
 
 

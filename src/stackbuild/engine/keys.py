@@ -54,10 +54,12 @@ def document(
     sources: Mapping[str, SourceIdentity],
     depends: Mapping[str, Below],
     host: Host,
+    base: Mapping[str, str] | None = None,
 ) -> Document:
+    """`base` has the versions of the package's own requirements, if it is built in a base."""
     recipe = _recipe(package.body)
     text = msgspec.json.encode(recipe).lower()
-    gate = package.head.gpus
+    uses_python = base is not None or b"python" in text or b"wheel_dir" in text
     parts = {
         "format": FORMAT,
         "name": package.name,
@@ -65,11 +67,31 @@ def document(
         "downloads": {role: source.sha256 for role, source in package.head.downloads.items()},
         "recipe": recipe,
         "gpus": package.gpus,
-        "kernels": gate.kernels if gate else (),
+        "kernels": package.kernels,
         "depends": depends,
         "toolchain": host.toolchain,
-        "python": host.python if b"python" in text or b"wheel_dir" in text else "",
+        "python": host.python if uses_python else "",
         "prefix": "" if package.body.relocatable else host.prefix,
+    }
+    return plain(parts if base is None else parts | {"base": base})
+
+
+def prebuilt_document(package: Package, python: str) -> Document:
+    """Nothing is compiled, so neither the toolchain nor the dependencies shape the output."""
+    recipe = _recipe(package.body)
+    del recipe["build"]
+    has_wheels = package.body.python.run or any(
+        binary.wheel or any(url.endswith(".whl") for url in binary.source.urls)
+        for binary in package.binaries
+    )
+    parts = {
+        "format": FORMAT,
+        "name": package.name,
+        "prebuilt": [binary.checksums for binary in package.binaries],
+        "recipe": recipe,
+        "gpus": package.gpus,
+        "kernels": package.kernels,
+        "python": python if has_wheels else "",
     }
     return plain(parts)
 
@@ -87,7 +109,9 @@ def is_unedited(key: str, document: Document) -> bool:
 def differences(old: Document, new: Document) -> list[str]:
     """What changed, in words."""
     if "sources" not in old:
-        return ["it was taken from the host before"]
+        return [
+            "it was prebuilt before" if "prebuilt" in old else "it was taken from the host before"
+        ]
     found = [
         text
         for role in {**old["sources"], **new["sources"]}
@@ -100,6 +124,10 @@ def differences(old: Document, new: Document) -> list[str]:
     for key in ("recipe", "downloads", "kernels", "python", "prefix"):
         found += _value_changes("" if key == "recipe" else key, old[key], new[key])
     found += _value_changes("host", old["toolchain"], new["toolchain"])
+    if ("base" in old) != ("base" in new):
+        found.append(f"it is now built {'in a base' if 'base' in new else 'on the host'}")
+    else:
+        found += _value_changes("base", old.get("base"), new.get("base"))
     for name in {**old["depends"], **new["depends"]}:
         before, now = old["depends"].get(name), new["depends"].get(name)
         if not (before and now):

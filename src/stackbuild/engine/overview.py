@@ -1,15 +1,17 @@
 """Figures and states of a plan for people and scripts. Nothing here changes the workspace."""
 
+import os
 from collections.abc import Mapping
 
 from msgspec import Struct
 
-from stackbuild.engine.assessment import Assessment
+from stackbuild.engine.assessment import Assessment, to_compile
 from stackbuild.engine.costs import Costs
 from stackbuild.engine.project import Project
 from stackbuild.jobs import forecast
 from stackbuild.plan.package import Package, Plan
-from stackbuild.stack.manifest import Label
+from stackbuild.sources.remotes import is_commit
+from stackbuild.stack.manifest import Label, Source
 from stackbuild.system import machine
 
 
@@ -30,6 +32,25 @@ def label_of(package: Package, plan: Plan) -> Label:
     return package.body.labels.get(plan.release.name, Label())
 
 
+def _pin_of(source: Source) -> str:
+    if source.debian:
+        return source.debian.version
+    if source.git:
+        return source.rev[:12] if is_commit(source.rev) else source.rev
+    return os.path.basename(source.path or source.urls[0])
+
+
+def pin(package: Package) -> str:
+    """The revision, version or file that the package comes from, in a few characters."""
+    if package.use:
+        return package.use
+    if package.binaries:
+        first = package.binaries[0]
+        return first.wheel.partition("==")[2] or _pin_of(first.source)
+    assert package.head.source, "a package has a source or binaries"
+    return _pin_of(package.head.source)
+
+
 def facts(package: Package, plan: Plan) -> dict[str, object]:
     label = label_of(package, plan)
     return {
@@ -44,13 +65,15 @@ def facts(package: Package, plan: Plan) -> dict[str, object]:
         "label": label.level,
         "label_note": label.note,
         "use": package.use or None,
+        "origin": package.origin.kind,
+        "pin": pin(package),
     }
 
 
 def estimate(project: Project, plan: Plan, predicted: Mapping[str, Assessment]) -> Estimate:
     """For building everything that may need it from an empty folder, so an upper figure."""
     costs = Costs(project.workspace.costs)
-    building = [plan.packages[name] for name, one in predicted.items() if one.may_build]
+    building = to_compile(plan, predicted)
     seconds = forecast.simulate(costs.works(building), project.jobs, project.memory)
     free = machine.free_disk(project.workspace.builds)
     return Estimate(
@@ -60,7 +83,8 @@ def estimate(project: Project, plan: Plan, predicted: Mapping[str, Assessment]) 
 
 def source_state(project: Project, package: Package) -> SourceState:
     if not package.from_source:
-        return SourceState("from the host" if package.use else "not needed", [])
+        other = "prebuilt" if package.binaries and not package.verdict.skipped else "not needed"
+        return SourceState("from the host" if package.use else other, [])
     trees, states, edits = project.trees, [], []
     for use in package.checkouts:
         state, scan = trees.state(use.tree), trees.scan(use.tree)

@@ -1,14 +1,17 @@
 """One run's workspace, stack and settings, and the parts that are made from them on first use."""
 
+import os
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stackbuild.engine.origins import Shortfalls
 from stackbuild.errors import InputError
 from stackbuild.events import Events
 from stackbuild.plan.catalog import Catalog
-from stackbuild.plan.package import Plan
+from stackbuild.plan.package import Package, Plan
 from stackbuild.plan.planner import Choices, Planner
 from stackbuild.sdk.generations import Generation, Generations
 from stackbuild.sources import lockfile
@@ -17,17 +20,22 @@ from stackbuild.sources.network import Network, is_remote
 from stackbuild.sources.origins import Origins
 from stackbuild.sources.trees import Trees
 from stackbuild.stack.document import Data
-from stackbuild.stack.stack import Stack, shipped
+from stackbuild.stack.stack import HostRequirement, Stack, shipped
+from stackbuild.store import hostfolder
 from stackbuild.store.store import Store
 from stackbuild.system import machine, records, toolchain
+from stackbuild.system.sandbox import UNCONFINED, Sandbox, require_namespaces
 from stackbuild.units import parse_size, some
 from stackbuild.workspace.layout import Workspace
 from stackbuild.workspace.settings import Configuration, Saved
 
 if TYPE_CHECKING:
+    from stackbuild.bases.base import Base
+    from stackbuild.bases.making import Maker
     from stackbuild.builds.builder import Builder
     from stackbuild.builds.wheels import Requirements
     from stackbuild.cache.shared import SharedCache
+    from stackbuild.stack.bases import Definition
 
 
 class Project:
@@ -84,12 +92,91 @@ class Project:
         return parse_size(given) if given else machine.memory() * 9 // 10
 
     @cached_property
+    def base(self) -> "Base | None":
+        """None when builds run on the host."""
+        release = self.catalog.release
+        if (name := self.settings.base or release.base) in ("", "host"):
+            return None
+        from stackbuild.bases.base import choose
+
+        own = self.settings.base
+        place = self.configuration.place(["base"]) if own else f"the release {release.name}"
+        return choose(name, self.stack.root, self.workspace.bases, place)
+
+    def _sandbox(self, root: str, programs: Sequence[str]) -> Sandbox:
+        used = self.catalog.release.use | self.settings.use
+        paths = [path for one in programs if "/" in one for path in toolchain.installations(one)]
+        own = (str(self.workspace.root), str(self.generations.folder.parent))
+        return Sandbox(root, tuple(dict.fromkeys([*paths, *used.values()])), own)
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        """Where builds run."""
+        settings = self.settings
+        if self.base:
+            return self._sandbox(str(self.base.root), (settings.cc, settings.cxx, settings.python))
+        if not settings.sandbox:
+            return UNCONFINED
+        compilers = (shutil.which(name) or "" for name in (settings.cc, settings.cxx))
+        return self._sandbox("/", (*compilers, self.interpreter.path))
+
+    def sandbox_of(self, generation: Generation) -> Sandbox:
+        """Where an SDK runs: in the base that it was built in, whatever the settings say now."""
+        settings, contents = self.settings, generation.contents
+        programs = (settings.cc, settings.cxx, contents.python.path)
+        if not contents.base:
+            return self._sandbox("/", programs) if settings.sandbox else UNCONFINED
+        from stackbuild.bases.base import open_root
+
+        return self._sandbox(open_root(contents.base), programs)
+
+    def provide_base(self, packages: Sequence[Package], *, anew: bool = False) -> None:
+        """Make the base, if `babs` makes it, and install in it what `packages` need."""
+        if self.sandbox.root:
+            require_namespaces()
+        if not (base := self.base):
+            return
+        if base.provide(packages, self.host_requirements, self._maker, self.events, anew=anew):
+            for name in ("sandbox", "compilers", "interpreter", "requirements", "builder"):
+                vars(self).pop(name, None)
+
+    def _maker(self, definition: "Definition") -> "Maker":
+        from stackbuild.bases.making import Maker
+
+        downloads, log = self.trees.origins.downloads, self.workspace.builds / "base.log"
+        return Maker(definition, self.debian, downloads, self.network, self.events, log)
+
+    @cached_property
+    def host_requirements(self) -> dict[str, HostRequirement]:
+        return self.stack.host_requirements
+
+    def base_versions(self, package: Package) -> dict[str, str] | None:
+        """The versions of a package's own requirements in the base; None without a base."""
+        return self.base.versions(package, self.host_requirements) if self.base else None
+
+    def folder_hash(self, package: Package) -> str:
+        """A hash of what the folder of a used package holds."""
+        if (versions := self.base_versions(package)) and all(versions.values()):
+            return records.digest(versions)
+        return hostfolder.contents(self.sandbox.outside(package.use), self.workspace.state / "host")
+
+    @cached_property
     def compilers(self) -> toolchain.Compilers:
-        return toolchain.compilers(self.settings.cc, self.settings.cxx)
+        if self.base and not self.base.is_made:
+            return toolchain.Compilers("", "", {})
+        return toolchain.compilers(self.settings.cc, self.settings.cxx, self.sandbox)
 
     @cached_property
     def interpreter(self) -> toolchain.Interpreter:
-        return toolchain.interpreter(self.settings.python)
+        if self.base and not self.base.is_made:
+            return toolchain.Interpreter("", self.base.python, "")
+        return toolchain.interpreter(
+            self.settings.python, self.sandbox if self.base else UNCONFINED
+        )
+
+    @cached_property
+    def shortfalls(self) -> Shortfalls:
+        return Shortfalls(self.workspace.shortfalls)
 
     @cached_property
     def generations(self) -> Generations:
@@ -130,7 +217,12 @@ class Project:
 
         workspace = self.workspace
         return Requirements(
-            workspace.downloads, workspace.scratch, self.store, self.interpreter, self.network
+            workspace.downloads,
+            workspace.scratch,
+            self.store,
+            self.interpreter,
+            self.network,
+            self.sandbox,
         )
 
     @cached_property
@@ -146,8 +238,12 @@ class Project:
             compilers=self.compilers,
             interpreter=self.interpreter,
             tools=Tools(
-                self.workspace.state / "tools", self.compilers, ccache=self.settings.ccache
+                self.workspace.state / "tools",
+                self.compilers,
+                self.sandbox,
+                ccache=self.settings.ccache,
             ),
+            sandbox=self.sandbox,
         )
 
     def installed(self) -> Generation:
@@ -171,8 +267,11 @@ class Project:
             use=self.settings.use,
             python_version=self.interpreter.version,
             extras=latest.contents.extras if latest and same_release else (),
+            prebuilt=self.configuration.prebuilt,
+            has_folder=lambda folder: self.sandbox.owns(folder) or os.path.isdir(folder),
         )
-        return Planner(self.catalog, choices).plan(names, dependents=dependents)
+        plan = Planner(self.catalog, choices).plan(names, dependents=dependents)
+        return self.shortfalls.applied_to(plan)
 
 
 def require_gpus(plan: Plan) -> None:

@@ -7,10 +7,11 @@ from pathlib import Path
 from stackbuild.audit.coverage import covers
 from stackbuild.builds.tools import Tools
 from stackbuild.engine.project import Project
-from stackbuild.errors import InputError, WorkError
+from stackbuild.engine.running import usable_sdk
+from stackbuild.errors import InputError
 from stackbuild.sdk.generations import Generation
 from stackbuild.sdk.smoke import SmokeTests, Trial
-from stackbuild.system import leftovers, locks, machine
+from stackbuild.system import leftovers, locks, machine, toolchain
 from stackbuild.system.process import Supervisor
 
 
@@ -31,7 +32,7 @@ def lost_code(
 
 def smoke_tests(project: Project, targets: Sequence[str]) -> Iterator[Trial]:
     """Test the targets, or all that is installed, each for the GPUs that it was built for."""
-    generation = project.installed()
+    generation = usable_sdk(project)
     installed = generation.contents.packages
     names = project.stack.named(targets) or list(filter(project.catalog.has, installed))
     for name in names:
@@ -53,16 +54,17 @@ def smoke_tests(project: Project, targets: Sequence[str]) -> Iterator[Trial]:
 def _prepared(project: Project, generation: Generation) -> Iterator[tuple[SmokeTests, Supervisor]]:
     """Tests share no folder with builds, so they need no lock."""
     sdk = project.generations.path(generation.number)
-    if not project.generations.can_be_entered(generation):
-        cause, hint = "was moved, copied or damaged", "`babs -b` repairs it."
-        raise WorkError("damaged", cause, place=project.generations.prefix, hint=hint)
+    settings, sandbox = project.settings, project.sandbox_of(generation)
+    compilers = toolchain.compilers(settings.cc, settings.cxx, sandbox)
     project.workspace.state.mkdir(parents=True, exist_ok=True)
     # Held open, the generation is spared by `gc` between two tests as well.
     with locks.opened(sdk), leftovers.private_folder("test-", project.workspace.state) as folder:
-        tools = Tools(folder / "tools", project.compilers, ccache=project.settings.ccache)
+        tools = Tools(folder / "tools", compilers, sandbox, ccache=settings.ccache)
         has_gpu = bool(machine.gpu_versions(Path(project.settings.kfd)))
         supervisor = Supervisor()
         try:
-            yield SmokeTests(sdk, project.stack.root, tools.folder, folder, has_gpu), supervisor
+            base = generation.contents.base.name if generation.contents.base else ""
+            stack = project.stack.root
+            yield SmokeTests(sdk, stack, tools, folder, has_gpu, sandbox, base), supervisor
         finally:
             supervisor.stop()

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stackbuild import __version__
 from stackbuild.engine import keys
@@ -29,6 +30,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     git: str = ""
     archives: tuple[str, ...] = ()
     debian: str = ""
+    wheel: str = ""
     path: str = ""
     version: str = ""
     subdir: str = ""
@@ -45,6 +47,8 @@ class Provenance(Struct, frozen=True, omit_defaults=True):
     license: str = ""
     sources: dict[str, Origin] = {}
     downloads: dict[str, Origin] = {}
+    binaries: tuple[Origin, ...] = ()
+    depends: tuple[str, ...] = ()
 
 
 def describe(package: Package, trees: Trees, stack: Path) -> dict[str, Any]:
@@ -54,10 +58,16 @@ def describe(package: Package, trees: Trees, stack: Path) -> dict[str, Any]:
         babs=__version__,
         description=package.body.description,
         license=package.body.license,
-        sources={use.role: _checked_out(use, trees, stack) for use in package.checkouts},
-        downloads={role: _origin(one, stack) for role, one in package.head.downloads.items()},
     )
-    return keys.plain(provenance)
+    if package.binaries:
+        binaries = tuple(
+            Origin(wheel=one.wheel) if one.wheel else _origin(one.source, stack)
+            for one in package.binaries
+        )
+        return keys.plain(replace(provenance, binaries=binaries, depends=package.depends))
+    sources = {use.role: _checked_out(use, trees, stack) for use in package.checkouts}
+    downloads = {role: _origin(one, stack) for role, one in package.head.downloads.items()}
+    return keys.plain(replace(provenance, sources=sources, downloads=downloads))
 
 
 def of(result: Result) -> Provenance:
@@ -90,7 +100,7 @@ def _origin(source: Source, stack: Path) -> Origin:
 
 def _checked_out(use: Checkout, trees: Trees, stack: Path) -> Origin:
     fetched = trees.origins.kept(use.tree.pin)
-    return msgspec.structs.replace(
+    return replace(
         _origin(use.source, stack),
         submodules={
             part.path: Submodule(_public(part.url, stack), part.commit)

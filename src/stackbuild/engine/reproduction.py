@@ -11,7 +11,7 @@ from stackbuild.errors import InputError
 from stackbuild.plan.package import Plan
 from stackbuild.workspace.settings import Configuration, Settings
 
-_FLAGS = ("stack", "release", "prefix", "jobs", "memory")
+_FLAGS = ("stack", "release", "prefix", "jobs", "memory", "base")
 _PAIRS = {"use": "--use", "vars": "--var"}
 _WITHOUT_FLAG = ("cc", "cxx", "python", "ccache")
 
@@ -43,6 +43,10 @@ def _options(project: Project) -> list[str]:
             words += [f"--{key}", str(value)] if value else []
     if project.gpus and (project.gpus != usual_gpus or _is_from_variable("gpus")):
         words += ["--gpus", ",".join(project.gpus)]
+    if project.settings.sandbox and (not usual.sandbox or _is_from_variable("sandbox")):
+        words.append("--sandbox")
+    for name, wanted in project.configuration.prebuilt.items():
+        words += ["--prebuilt" if wanted else "--from-source", name]
     for key, flag in _PAIRS.items():
         now, before = getattr(project.settings, key), getattr(usual, key)
         for name, value in (dict.fromkeys(before, "") | now).items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stackbuild.builds.builder import Job
 from stackbuild.builds.runner import Runner
-from stackbuild.builds.systems import SYSTEMS
+from stackbuild.builds.systems import SYSTEMS, Setup
 from stackbuild.engine.assessment import Assessor
 from stackbuild.engine.attempt import job_for
 from stackbuild.engine.costs import Costs
@@ -22,9 +22,10 @@ def shell_job(project: Project, target: str, others: Sequence[str], *, no_deps: 
     """`others` are planned too, so that they count as optional dependencies."""
     plan = project.plan([target, *others])
     require_gpus(plan)
+    project.provide_base(list(plan.packages.values()))
     package = plan.packages[plan.targets[0]]
     if not package.from_source:
-        why = package.verdict.remark or "it is taken from the host"
+        why = "; ".join(package.remarks) or "it is taken from the host"
         cause = f"{package.name} is not built here: {why}"
         raise InputError("not-built", cause, hint="See `babs plan`.")
     for tree in plan.trees([package.name]):
@@ -37,11 +38,11 @@ def shell_job(project: Project, target: str, others: Sequence[str], *, no_deps: 
     return job_for(project, plan, assessor, package.name)
 
 
-def prepare_shell(project: Project, job: Job) -> tuple[Path, dict[str, str]]:
-    """The build folder, and the environment that the package's build has."""
+def prepare_shell(project: Project, job: Job) -> tuple[Setup, dict[str, str]]:
+    """The package's build, ready to start, and the environment that it has."""
     setup = project.builder.prepare(job, project.jobs, keep=True)[0]
     jobs = dict.fromkeys(("JOBS", "MAX_JOBS"), str(project.jobs))
-    return setup.folder.build, {**jobs, **setup.env, "DESTDIR": str(setup.folder.stage)}
+    return setup, {**jobs, **setup.env, "DESTDIR": str(setup.folder.stage)}
 
 
 def replay(project: Project, job: Job, log: Path) -> None:

@@ -62,7 +62,7 @@ class Installer:
                 with _blaming(path):
                     reader.unpack(self._store.blobs)
                 outputs["the export's documents"] = self._documents(reader.documents)
-                contents = structs.replace(export.contents, python=self._interpreter)
+                contents = structs.replace(export.contents, python=self._interpreter, base=None)
                 generation = self._generations.assemble(contents, outputs)
                 self._generations.switch(generation)
         if missing := needs.missing_libraries(Path(generation.root)):

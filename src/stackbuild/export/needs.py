@@ -2,36 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from stackbuild.audit.loader import Loader
 from stackbuild.audit.span import Damage
 from stackbuild.audit.tree import list_tree
-from stackbuild.audit.versions import binaries, symbol_versions
+from stackbuild.audit.versions import binaries
 from stackbuild.errors import WorkError
 from stackbuild.export.record import Export
 from stackbuild.system.toolchain import Interpreter
 from stackbuild.units import some
 
 Version = tuple[int, ...]
-_SYMBOL_VERSION = rb"GLIBC_(\d+(?:\.\d+)+|ABI_DT_RELR)"
-_PACKED_RELOCATIONS = (2, 36)  # The first glibc that has GLIBC_ABI_DT_RELR.
 
 
 def dotted(version: Version) -> str:
     return ".".join(map(str, version))
-
-
-def glibc_needed(paths: Iterable[str]) -> Version:
-    """The newest symbol version that the files ask for, which is often older than the builder's."""
-    names = symbol_versions(paths, _SYMBOL_VERSION)
-    versions = [
-        tuple(map(int, name.split(b"."))) if name[:1].isdigit() else _PACKED_RELOCATIONS
-        for name in names
-    ]
-    return max(versions, default=())
 
 
 def _host_glibc() -> Version:

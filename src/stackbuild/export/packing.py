@@ -8,6 +8,8 @@ import msgspec
 from msgspec import structs
 
 from stackbuild import __version__
+from stackbuild.audit.versions import glibc_needed
+from stackbuild.bases.base import versions_in
 from stackbuild.cache import archive
 from stackbuild.cache.signing import Keyring
 from stackbuild.cache.storage import replacing
@@ -24,33 +26,44 @@ SBOM = "sbom.cdx.json"
 PROVENANCE = "provenance.json"
 
 
-def pack(path: Path, contents: Contents, store: Store, keyring: Keyring, events: Events) -> Export:
-    """The files come from the store, where they do not yet hold the generation's path."""
+def check_path(path: Path) -> None:
     if (path.exists() and not path.is_file()) or not path.parent.is_dir():
         hint = "Name a file in a folder that exists, such as sdk.tar.zst."
         raise InputError("export-path", "cannot be written as a file", place=path, hint=hint)
+
+
+def describe(contents: Contents, store: Store, events: Events) -> Export:
     packages = {name: _packed(name, one.key, store) for name, one in contents.packages.items()}
     names = {name for one in packages.values() for name in blob_names(one.output)}
-    export = Export(
-        babs=__version__,
-        created=provenance.timestamp(time.time()),
-        machine=os.uname().machine,
-        glibc=needs.glibc_needed(map(store.blobs.path, names)),
-        contents=contents,
-        packages=packages,
-    )
-    documents = {SBOM: sbom.document(export, store.blobs), PROVENANCE: _provenance(export)}
-    texts = {
-        name: msgspec.json.format(msgspec.json.encode(one)) + b"\n"
-        for name, one in documents.items()
-    }
-    with replacing(path.resolve()) as stream:
-        archive.write(stream, export, keyring, store.blobs, names, texts)
     if stale := contents.stale():
         events.warn(f"exported as they are, though built against older dependencies: {some(stale)}")
     if bare := [n for n, one in packages.items() if not (one.result.provenance or one.host_folder)]:
         events.warn(f"the SBOM lacks the origins of {some(bare)}; `babs -rb` records them")
-    return export
+    return Export(
+        babs=__version__,
+        created=provenance.timestamp(time.time()),
+        machine=os.uname().machine,
+        glibc=glibc_needed(map(store.blobs.path, names)),
+        contents=contents,
+        packages=packages,
+    )
+
+
+def documents(export: Export, store: Store) -> dict[str, bytes]:
+    """The SBOM and the provenance, by file name."""
+    base = export.contents.base
+    versions = versions_in(Path(base.root)) if base else {}
+    made = {SBOM: sbom.document(export, store.blobs, versions), PROVENANCE: _provenance(export)}
+    return {
+        name: msgspec.json.format(msgspec.json.encode(one)) + b"\n" for name, one in made.items()
+    }
+
+
+def pack(path: Path, export: Export, store: Store, keyring: Keyring) -> None:
+    """The files come from the store, where they do not yet hold the generation's path."""
+    texts = documents(export, store)
+    with replacing(path.resolve()) as stream:
+        archive.write(stream, export.portable(), keyring, store.blobs, export.blobs(), texts)
 
 
 def _packed(name: str, key: str, store: Store) -> Packed:
@@ -72,6 +85,7 @@ def _provenance(export: Export) -> dict[str, object]:
         "created": export.created,
         "release": contents.release,
         "gpus": contents.gpus,
+        "base": contents.base.name if contents.base else "host",
         "needs": requirements(export),
         "packages": {
             name: {

@@ -1,6 +1,6 @@
 """What an export says about itself."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from stackbuild.sdk.generations import Contents
 from stackbuild.store.output import Output
@@ -37,6 +37,11 @@ class Export(Struct, frozen=True, tag="export"):
     glibc: tuple[int, ...]
     contents: Contents
     packages: dict[str, Packed]
+
+    def portable(self) -> "Export":
+        """Without the place of its base, which means nothing on another machine."""
+        base = self.contents.base and structs.replace(self.contents.base, root="")
+        return structs.replace(self, contents=structs.replace(self.contents, base=base))
 
     def blobs(self) -> set[str]:
         return {name for one in self.packages.values() for name in blob_names(one.output)}

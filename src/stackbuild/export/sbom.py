@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from email.parser import BytesHeaderParser
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from stackbuild.store.output import Output
 
 Json = dict[str, Any]
 _SDK = "stackbuild:sdk"
+_BASE = "stackbuild:base"
 _METADATA = re.compile(r"lib/python[\d.]+/site-packages/[^/]+\.dist-info/METADATA")
 
 
-def document(export: Export, blobs: Blobs) -> Json:
+def document(export: Export, blobs: Blobs, base: Mapping[str, str]) -> Json:
+    """`base` has the version of each Debian package in the SDK's base."""
     contents = export.contents
     facts = [
         *(("gpu", gpu) for gpu in contents.gpus),
@@ -31,9 +33,17 @@ def document(export: Export, blobs: Blobs) -> Json:
     ]
     sdk = _component("platform", _SDK, "sdk", version=contents.release, properties=_facts(facts))
     depends = {_SDK: list(export.packages)} | {
-        name: [other for other in one.depends if other in export.packages]
+        name: [
+            other
+            for other in (*one.depends, *provenance.of(export.packages[name].result).depends)
+            if other in export.packages
+        ]
         for name, one in contents.packages.items()
     }
+    components = [_package(name, one, blobs) for name, one in export.packages.items()]
+    if contents.base:
+        components.append(_base(contents.base.name, base))
+        depends[_SDK].append(_BASE)
     tool = {"type": "application", "name": "stackbuild", "version": export.babs}
     return {
         "bomFormat": "CycloneDX",
@@ -45,10 +55,7 @@ def document(export: Export, blobs: Blobs) -> Json:
             "tools": {"components": [tool]},
             "component": sdk,
         },
-        "components": [
-            _from_host(name, one) if one.host_folder else _built(name, one, blobs)
-            for name, one in export.packages.items()
-        ],
+        "components": components,
         "dependencies": [{"ref": name, "dependsOn": below} for name, below in depends.items()],
     }
 
@@ -75,6 +82,61 @@ def _url(location: str) -> str:
     return quote(location, safe="/:@%+~=,")
 
 
+def _debian_url(name: str, version: str) -> str:
+    return f"pkg:deb/debian/{quote(name)}@{quote(version)}"
+
+
+def _base(name: str, versions: Mapping[str, str]) -> Json:
+    packages = [
+        {"type": "library", "name": one, "version": version, "purl": _debian_url(one, version)}
+        for one, version in sorted(versions.items())
+    ]
+    description = "The root file system in which the SDK was built."
+    name = name.rpartition("/")[2]
+    return _component("operating-system", _BASE, name, description=description, components=packages)
+
+
+def _package(name: str, packed: Packed, blobs: Blobs) -> Json:
+    if packed.host_folder:
+        return _from_host(name, packed)
+    return (_prebuilt if "prebuilt" in packed.result.document else _built)(name, packed, blobs)
+
+
+def _binary(origin: Origin, checksums: list[str]) -> Json:
+    """Of a wheel's checksums, which are those of several Pythons, none is singled out."""
+    name = origin.debian or origin.wheel or origin.archives[0].rpartition("/")[2]
+    return {"type": "file", "name": name} | _filled(
+        version=origin.version,
+        purl=origin.debian and _debian_url(origin.debian, origin.version),
+        hashes=len(checksums) == 1 and _sha256(checksums[0]),
+        externalReferences=[{"type": "distribution", "url": _url(url)} for url in origin.archives],
+        properties=_facts(("pin", checksum) for checksum in checksums),
+    )
+
+
+def _prebuilt(name: str, packed: Packed, blobs: Blobs) -> Json:
+    noted = provenance.of(packed.result)
+    binaries = list(map(_binary, noted.binaries, packed.result.document["prebuilt"]))
+    return _component(
+        "library",
+        name,
+        name,
+        version=binaries[0].get("version") if binaries else "",
+        description=noted.description,
+        licenses=noted.license and [{"expression": noted.license}],
+        components=[*binaries, *_python_packages(packed.output, blobs)],
+        properties=_facts(
+            [("origin", "prebuilt"), *_gpu_facts(packed), ("output", packed.result.output)]
+        ),
+    )
+
+
+def _gpu_facts(packed: Packed) -> list[tuple[str, str]]:
+    found = {gpu for gpus in packed.result.gpu_code.values() for gpu in gpus}
+    chosen = [("gpu", gpu) for gpu in packed.result.document["gpus"]]
+    return [*chosen, *(("gpu-code", gpu) for gpu in sorted(found))]
+
+
 def _from_host(name: str, packed: Packed) -> Json:
     facts = [("host-folder", packed.host_folder), ("host-folder-hash", packed.output.linked)]
     description = "Taken from the host, and not part of the archive."
@@ -98,10 +160,8 @@ def _built(name: str, packed: Packed, blobs: Blobs) -> Json:
         ),
         *_python_packages(packed.output, blobs),
     ]
-    found = {gpu for gpus in packed.result.gpu_code.values() for gpu in gpus}
     facts = [
-        *(("gpu", gpu) for gpu in key["gpus"]),
-        *(("gpu-code", gpu) for gpu in sorted(found)),
+        *_gpu_facts(packed),
         *((f"toolchain:{tool}", text) for tool, text in key["toolchain"].items()),
         ("built", noted.built),
         ("output", packed.result.output),

@@ -77,7 +77,7 @@ def audit(gpu_set: GpuSet) -> Iterator[Check]:
     if not (generation := project.generations.current()):
         yield Check("audit", "the SDK", "skipped", "nothing is installed", gpu_set.name)
         return
-    found = audit_path(project.generations.path(generation.number))
+    found = audit_path(project.generations.path(generation.number), project.sandbox_of(generation))
     lost = proof.lost_code(project, generation, found.files)
     for heading, problems in (("unresolved", found.unresolved), ("outside ROCm", found.foreign)):
         for path, items in list(problems.items())[:_MOST_LINES]:

@@ -38,6 +38,10 @@ class NightlyRun:
         packages = {name: one for plan in plans for name, one in plan.items() if one.from_source}
         with base.workspace.lock():
             self._findings.forget_logs()
+            for project in (base, *(gpu_set.project for gpu_set in self._sets)):
+                project.provide_base(
+                    [one for gpu_set in self._sets for one in gpu_set.plan.packages.values()]
+                )
             fetched = self._fetch(list(packages.values()))
             self._attempt("patches", checks.series(base, fetched))
             self._attempt("patches", checks.succession(base))

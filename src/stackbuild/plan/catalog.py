@@ -84,6 +84,10 @@ class Catalog:
             depends=tuple(dict.fromkeys(depends)),
             optional=tuple(other for other in dict.fromkeys(optional) if other not in depends),
             downloads={key: self._pin(source) for key, source in head.downloads.items()},
+            prebuilt=tuple(
+                one if one.wheel else structs.replace(one, archive=self._pin(one.source).urls)
+                for one in head.binaries
+            ),
         )
 
     def _pin(self, source: Source) -> Source:
@@ -106,7 +110,7 @@ class Catalog:
     def _sources(self, name: str) -> list[tuple[str, str, Source]]:
         head = self.head(name)
         extras = [(role, f"{name}.{role}", source) for role, source in head.extra_sources.items()]
-        return [("", name, head.source), *extras]
+        return [("", name, head.source), *extras] if head.source else []
 
     @cached_property
     def _trees(self) -> dict[str, Tree]:

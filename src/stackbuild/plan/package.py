@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import ClassVar
 
 from msgspec import Struct
 
-from stackbuild.stack.manifest import Body, Head, Source
+from stackbuild.stack.manifest import HOST_REQUIREMENT, Binary, Body, Head, Source
 from stackbuild.stack.release import Release
 
 
@@ -36,8 +37,34 @@ class Verdict(Struct, frozen=True):
     remark: str = ""
 
 
+class FromSource(Struct, frozen=True, tag="source"):
+    """The package is compiled. `remark` says why, if binaries were asked for."""
+
+    kind: ClassVar[str] = "source"
+    remark: str = ""
+
+
+class Prebuilt(Struct, frozen=True, tag="prebuilt"):
+    """The package is unpacked from binaries. `source_body` builds it if those lack a GPU."""
+
+    kind: ClassVar[str] = "prebuilt"
+    remark: ClassVar[str] = "prebuilt, not compiled here"
+    source_body: Body | None = None
+
+
+class FromHost(Struct, frozen=True, tag="host"):
+    """The package is a link to a folder of the host or the base."""
+
+    kind: ClassVar[str] = "host"
+    remark: ClassVar[str] = ""
+    folder: str
+
+
+Origin = FromSource | Prebuilt | FromHost
+
+
 class Package(Struct, frozen=True):
-    """`depends` includes the optional packages that are used. `use` is the folder of `--use`."""
+    """`depends` includes the optional packages that are used."""
 
     name: str
     path: Path
@@ -47,7 +74,36 @@ class Package(Struct, frozen=True):
     verdict: Verdict
     needs_gpus: bool
     checkouts: tuple[Checkout, ...]
-    use: str
+    origin: Origin
+
+    @property
+    def use(self) -> str:
+        """The folder that stands for the package, if there is one."""
+        return self.origin.folder if isinstance(self.origin, FromHost) else ""
+
+    @property
+    def binaries(self) -> tuple[Binary, ...]:
+        """The files that it is unpacked from, if it is prebuilt."""
+        return self.head.binaries if isinstance(self.origin, Prebuilt) else ()
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the user has to be told about its GPUs and its origin."""
+        return list(filter(None, [self.verdict.remark, self.origin.remark]))
+
+    @property
+    def kernels(self) -> tuple[str, ...]:
+        """The patterns of files that must hold code for its GPUs."""
+        return self.head.gpus.kernels if self.head.gpus else ()
+
+    @property
+    def host_requirements(self) -> tuple[str, ...]:
+        """What it needs from the host or the base, each perhaps with a range of versions."""
+        return (*self.body.host, *(["make"] if self.body.build.system == "autotools" else []))
+
+    @property
+    def host_names(self) -> list[str]:
+        return [found[1] for found in map(HOST_REQUIREMENT.match, self.host_requirements) if found]
 
     @property
     def gpus(self) -> tuple[str, ...]:
@@ -55,7 +111,7 @@ class Package(Struct, frozen=True):
 
     @property
     def from_source(self) -> bool:
-        return not (self.use or self.verdict.skipped)
+        return isinstance(self.origin, FromSource) and not self.verdict.skipped
 
 
 class Plan(Struct, frozen=True):

@@ -9,19 +9,27 @@ from msgspec import Struct
 from stackbuild.errors import InputError
 from stackbuild.plan import gate
 from stackbuild.plan.catalog import Catalog
-from stackbuild.plan.package import Package, Plan, Verdict
+from stackbuild.plan.package import FromHost, FromSource, Origin, Package, Plan, Prebuilt, Verdict
+from stackbuild.stack.manifest import Body
 from stackbuild.stack.templates import placeholder
 
+ALL = "all"
 _PLACES = ("sysroot", "prefix", "destdir", "src", "build_dir", "python", "jobs")
 
 
 class Choices(Struct, frozen=True):
-    """What the user decided. `extras` are packages installed earlier, beyond the release."""
+    """What the user decided.
+
+    `extras` are packages installed earlier, beyond the release. `prebuilt` says for a package, or
+    for `all`, whether its binaries are wanted. `has_folder` is true of a folder that builds see.
+    """
 
     gpus: tuple[str, ...]
     use: Mapping[str, str]
     python_version: str
     extras: tuple[str, ...] = ()
+    prebuilt: Mapping[str, bool] = {}
+    has_folder: Callable[[str], bool] = os.path.isdir
 
 
 def reach(roots: Iterable[str], edges: Callable[[str], Iterable[str]]) -> list[str]:
@@ -46,8 +54,32 @@ class Planner:
         runs_as = {gpu: release.runs_as.get(gpu, table.gpus[gpu].runs_as) for gpu in choices.gpus}
         self._runs_as = {gpu: other for gpu, other in runs_as.items() if other and other != gpu}
         self._gpus = table.ordered(self._runs_as.get(gpu, gpu) for gpu in choices.gpus)
-        self._use = {catalog.require(name, "--use"): folder for name, folder in choices.use.items()}
+        self._prebuilt = self._chosen_binaries()
+        self._use = {
+            catalog.require(name, f"use of the release {release.name}"): folder
+            for name, folder in release.use.items()
+            if name not in choices.prebuilt
+        }
+        self._use |= {catalog.require(name, "--use"): one for name, one in choices.use.items()}
         self._verdicts: dict[str, Verdict] = {}
+
+    def _chosen_binaries(self) -> dict[str, bool]:
+        """Whether each package that the user or the release names is to be prebuilt."""
+        catalog, named = self._catalog, dict(self._choices.prebuilt)
+        listed = () if named.pop(ALL, None) is not None else catalog.release.prebuilt
+        place = f"prebuilt of the release {catalog.release.name}"
+        wishes = [(name, True, place) for name in listed]
+        wishes += [(n, one, "--prebuilt" if one else "--from-source") for n, one in named.items()]
+        chosen = {}
+        for written, prebuilt, place in wishes:
+            head = catalog.head(name := catalog.require(written, place))
+            if not (head.binaries if prebuilt else head.source):
+                lacks = "binaries" if prebuilt else "source"
+                cause = f"{name} has no {lacks} in the release {catalog.release.name}"
+                hint = f"Leave it out, or add them to {catalog.recipe(name).path}."
+                raise InputError("origin", cause, place=place, hint=hint)
+            chosen[name] = prebuilt
+        return chosen
 
     def plan(self, named: Sequence[str], *, dependents: bool = False) -> Plan:
         catalog, release = self._catalog, self._catalog.release
@@ -122,9 +154,13 @@ class Planner:
     def _package(self, name: str) -> Package:
         catalog = self._catalog
         recipe, head, verdict = catalog.recipe(name), catalog.head(name), self._verdicts[name]
-        body = recipe.body(self._template_values(name))
-        if (folder := self._use.get(name, "")) and not os.path.isdir(folder):
-            hint = f"Install it, or correct the path. `--use {name}=` builds it from source."
+        origin = self._origin(name)
+        body = self._body(name, prebuilt=isinstance(origin, Prebuilt))
+        if (folder := self._use.get(name, "")) and not self._choices.has_folder(folder):
+            flag = (
+                f"--use {name}=" if name.lower() in self._choices.use else f"--from-source {name}"
+            )
+            hint = f"Install it, or correct the path. `{flag}` builds it from source."
             if debian := " ".join(dict.fromkeys(body.use_needs.values())):
                 hint += f"\nOn Debian, these hold it: {debian}"
             raise InputError("use", f"{folder} is not a folder", place=f"--use {name}", hint=hint)
@@ -137,7 +173,22 @@ class Planner:
             verdict=verdict,
             needs_gpus=not folder and (head.gpus is not None or recipe.reads_gpus()),
             checkouts=catalog.checkouts(name),
-            use=folder,
+            origin=origin,
+        )
+
+    def _origin(self, name: str) -> Origin:
+        head = self._catalog.head(name)
+        if name in self._use:
+            return FromHost(self._use[name])
+        if not head.source:
+            return Prebuilt()
+        if head.binaries and self._prebuilt.get(name, self._choices.prebuilt.get(ALL)):
+            return Prebuilt(self._body(name, prebuilt=False))
+        return FromSource()
+
+    def _body(self, name: str, *, prebuilt: bool) -> Body:
+        return self._catalog.recipe(name).body(
+            {**self._template_values(name), "prebuilt": prebuilt}
         )
 
     def _template_values(self, name: str) -> dict[str, object]:

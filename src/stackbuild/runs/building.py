@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from stackbuild.engine import installation, sharing
-from stackbuild.engine.assessment import Assessment, Assessor
+from stackbuild.engine import installation, provisioning, sharing
+from stackbuild.engine.assessment import Assessment, Assessor, to_compile
 from stackbuild.engine.ledger import Ledger
 from stackbuild.engine.project import Project
 from stackbuild.errors import WorkError
@@ -31,6 +31,7 @@ class BuildRun:
         frozen: Collection[str] = (),
     ) -> None:
         self._project = project
+        plan, self._unobtainable = provisioning.provide(project, plan, frozen)
         self._plan = plan
         self._frozen = frozen
         assessor = Assessor(project, plan, forced, frozen, writes=True)
@@ -48,6 +49,8 @@ class BuildRun:
         for package in self._plan.packages.values():
             if package.verdict.refused:
                 ledger.fail(package.name, refusal(package))
+            elif error := self._unobtainable.get(package.name):
+                ledger.fail(package.name, error)
         if not ledger.is_stopping and (project.settings.cluster or self._to_sync(predicted)):
             self._work(predicted, record)
         else:
@@ -76,9 +79,9 @@ class BuildRun:
         from stackbuild.report.recorder import Recorder
 
         project = self._project
-        building = [self._plan.packages[name] for name, one in predicted.items() if one.may_build]
+        building = to_compile(self._plan, predicted)
         for package in building:
-            for remark in filter(None, (package.verdict.remark, package.body.note)):
+            for remark in filter(None, (*package.remarks, package.body.note)):
                 project.events.say(f"{package.name}: {remark}")
         recorder = Recorder(project)
         try:

@@ -5,7 +5,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from stackbuild.engine import provisioning
 from stackbuild.engine.project import Project, require_gpus
+from stackbuild.events import Finished, Outcome
 from stackbuild.plan.package import Package, Plan, Tree
 from stackbuild.runs.building import BuildRun, frozen_by_no_deps
 from stackbuild.runs.sequence import OperationSequence
@@ -45,6 +47,7 @@ class Steps(OperationSequence):
     def __init__(self, project: Project, request: Request) -> None:
         super().__init__(project)
         self._request = request
+        self._unobtainable: dict[str, Outcome] = {}
 
     @cached_property
     def plan(self) -> Plan:
@@ -79,15 +82,27 @@ class Steps(OperationSequence):
 
         inputs = phase == "fetch"
         failures = sourcing.for_each(self._project, packages, action, phase, inputs=inputs)
+        failures |= self._unobtainable if inputs else {}
+        packages = [*packages, *(self.plan.packages[name] for name in failures)]
         return self._ended(done, (one.name for one in packages), failures, self.plan.packages)
 
+    def _provide(self) -> None:
+        """Get the base and the binaries, which decide what sources are needed."""
+        frozen = frozen_by_no_deps(self.plan) if self._request.no_deps else set()
+        self.plan, errors = provisioning.provide(self._project, self.plan, frozen)
+        self._unobtainable = {name: Outcome.failure(error) for name, error in errors.items()}
+        for name, outcome in self._unobtainable.items():
+            self._project.events.emit(Finished(name, outcome))
+
     def _fetch(self) -> bool:
+        self._provide()
         origins = self._project.trees.origins
         return self._sources(
             self._needed(), lambda tree: origins.fetch(tree.pin, "all"), "fetch", "fetched"
         )
 
     def _init(self) -> bool:
+        self._provide()
         trees = self._project.trees
         replaced_next = self._later[:1] in (["checkout"], ["apply"])
         spared = set(self.plan.trees(one.name for one in self._named())) if replaced_next else set()

@@ -9,7 +9,8 @@ from pathlib import Path
 from stackbuild.stack.gpus import kfd_version, version_of
 from stackbuild.store import exports
 from stackbuild.store.output import Output
-from stackbuild.system import files, leftovers, process
+from stackbuild.system import files, leftovers
+from stackbuild.system.sandbox import Sandbox
 from stackbuild.system.toolchain import Interpreter
 
 _PREAMBLE = """\
@@ -85,29 +86,30 @@ def _script(
 
 
 def write_scripts(
-    root: Path, overlay: Path, outputs: Iterable[Output], runs_as: Mapping[str, str]
+    root: Path, overlay: Path, outputs: Iterable[Output], runs_as: Mapping[str, str], guard: str
 ) -> None:
+    """`guard` are the first lines of `env_rocm.sh`, which may refuse the host."""
     programs = root / "bin"
     (plain := root / "bin-no-python").mkdir()
     for program in programs.glob("*"):
         if not program.name.startswith(("python", "pip")):
             (plain / program.name).symlink_to(f"../bin/{program.name}")
-    files.write(programs / "env_rocm.sh", _script(root, overlay, outputs, runs_as))
-    start = f"#!/bin/sh\n. {shlex.quote(f'{programs}/env_rocm.sh')}\n"
+    files.write(programs / "env_rocm.sh", guard + _script(root, overlay, outputs, runs_as))
+    start = f"#!/bin/sh\n. {shlex.quote(f'{programs}/env_rocm.sh')} || exit\n"
     start += f"exec {shlex.quote(f'{overlay}/bin/python')}"
     for names, arguments in ((("python", "python3"), ""), (("pip", "pip3"), " -m pip")):
         for name in names:
             files.write(programs / name, f'{start}{arguments} "$@"\n', executable=True)
 
 
-def write_overlay(overlay: Path, prefix: Path, interpreter: Interpreter) -> None:
+def write_overlay(overlay: Path, prefix: Path, interpreter: Interpreter, sandbox: Sandbox) -> None:
     """The environment that `pip install` writes to. It outlives the generations."""
     choose = f"os.environ.setdefault('STACKBUILD_SDK', os.path.realpath({str(prefix)!a}))"
     lines = [f"import os, site; site.addsitedir({choose} + '/{interpreter.site_packages}')"]
     note = overlay / "pip-wheel"
-    if not (note.exists() and Path(note.read_text()).exists()):
+    if not (note.exists() and (wheel := note.read_text()) and sandbox.exists(wheel)):
         # Pip runs from the wheel that Python ships, which saves seconds of installing it.
-        files.write(note, process.capture([interpreter.path, "-ISc", _FIND_PIP]).stdout.strip())
+        files.write(note, sandbox.probe(interpreter.path, "-ISc", _FIND_PIP).stdout.strip())
     interpreter.make_environment(overlay, [*lines, note.read_text()])
     for folder in (overlay, overlay / "bin", overlay / interpreter.site_packages):
         leftovers.sweep(folder)

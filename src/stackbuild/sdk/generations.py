@@ -8,11 +8,12 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from stackbuild.errors import InputError
-from stackbuild.sdk import activation
+from stackbuild.sdk import activation, hostcheck
 from stackbuild.store.output import PREFIX, Entry, Output, combine
 from stackbuild.store.store import Store
 from stackbuild.system import files, leftovers, machine, records
-from stackbuild.system.toolchain import Interpreter
+from stackbuild.system.sandbox import UNCONFINED, Sandbox
+from stackbuild.system.toolchain import Interpreter, installations
 
 _RECORD = ".babs-generation.json"
 
@@ -25,6 +26,13 @@ class Installed(Struct, frozen=True):
     depends: dict[str, str]
 
 
+class BaseUse(Struct, frozen=True):
+    """The base that an SDK was built in, and where its root is."""
+
+    name: str
+    root: str
+
+
 class Contents(Struct, frozen=True):
     """`extras` are the packages that were asked for by name and are not part of the release."""
 
@@ -34,10 +42,12 @@ class Contents(Struct, frozen=True):
     python: Interpreter
     packages: dict[str, Installed]
     extras: tuple[str, ...] = ()
+    base: BaseUse | None = None
 
     def on_disk(self) -> object:
         """All that decides which files a generation holds."""
-        return self.runs_as, self.python, {name: one.output for name, one in self.packages.items()}
+        outputs = {name: one.output for name, one in self.packages.items()}
+        return self.runs_as, self.python, outputs, self.base and self.base.name
 
     def stale(self) -> list[str]:
         """The packages that were built against something else than what is installed."""
@@ -139,8 +149,11 @@ class Generations:
         root.mkdir(parents=True)
         try:
             self._fill(root, entries)
-            overlay = self.write_overlay(contents.python)
-            activation.write_scripts(root, overlay, outputs.values(), contents.runs_as)
+            overlay, python, base = self._overlay(contents.python), contents.python, contents.base
+            sandbox = Sandbox(base.root, tuple(installations(python.path))) if base else UNCONFINED
+            activation.write_overlay(overlay, self.prefix, python, sandbox)
+            guard = hostcheck.script(root, entries, base.name, python.path) if base else ""
+            activation.write_scripts(root, overlay, outputs.values(), contents.runs_as, guard)
             return self.describe(Generation(number, str(root), time.time(), contents), contents)
         except OSError:
             files.remove(root)
@@ -162,16 +175,14 @@ class Generations:
     def _overlay(self, python: Interpreter) -> Path:
         return self.folder / f"python{python.version}"
 
-    def write_overlay(self, python: Interpreter) -> Path:
-        activation.write_overlay(overlay := self._overlay(python), self.prefix, python)
-        return overlay
-
     def can_be_entered(self, generation: Generation) -> bool:
         """Whether it was made for this place, and has its scripts and its Python."""
         root, python = self.path(generation.number), generation.contents.python
         needed = [root / "bin/env_rocm.sh", root / "bin/python"]
         needed += [self._overlay(python) / name for name in ("bin/python", "pyvenv.cfg")]
-        return generation.root == str(root) and all(map(Path.exists, needed))
+        # The link to a base's Python leads nowhere on the host.
+        exists = os.path.lexists if generation.contents.base else os.path.exists
+        return generation.root == str(root) and all(map(exists, needed))
 
     def describe(self, generation: Generation, contents: Contents) -> Generation:
         """Record `contents` for a generation that holds just those files."""

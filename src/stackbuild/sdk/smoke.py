@@ -9,11 +9,13 @@ from typing import Literal
 from msgspec import Struct
 
 from stackbuild.builds import diagnosis
+from stackbuild.builds.tools import Tools
+from stackbuild.sdk import hostcheck
 from stackbuild.stack import signatures, templates
 from stackbuild.stack.manifest import SmokeTest
 from stackbuild.system import files
 from stackbuild.system.process import Supervisor
-from stackbuild.system.toolchain import HOST_PATH
+from stackbuild.system.sandbox import HOST_PATH, Access, Sandbox
 
 _PASSED_ON = ("HOME", "USER", "TMPDIR", "BABS_KFD", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 
@@ -31,13 +33,15 @@ class Trial(Struct, frozen=True):
 
 
 class SmokeTests(Struct, frozen=True):
-    """`tools` is the folder with the pinned CMake and ninja."""
+    """Runs tests in `sandbox`. `base` is the name of the base that it has, if any."""
 
     sdk: Path
     stack: Path
-    tools: Path
+    tools: Tools
     scratch: Path
     has_gpu: bool
+    sandbox: Sandbox
+    base: str
 
     def run(self, package: str, test: SmokeTest, log: Path, supervisor: Supervisor) -> Trial:
         if test.needs_gpu and not self.has_gpu:
@@ -47,15 +51,22 @@ class SmokeTests(Struct, frozen=True):
         script = templates.fill("\n".join(lines), places)
         env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         env |= {
-            "PATH": f"{self.tools}:{HOST_PATH}",
+            "PATH": f"{self.tools.folder}:{HOST_PATH}",
             "LANG": "C.UTF-8",
             "STACK_DIR": str(self.stack),
         }
         folder = files.fresh_folder(self.scratch / "test")
+        if self.sandbox.root:
+            env |= {"HOME": str(files.fresh_folder(self.scratch / "home")), "TMPDIR": "/tmp"}
+            env[hostcheck.INSIDE] = self.base
+        # The generations' folder holds the SDK's Python too.
+        shown = (str(self.sdk.parent), str(self.stack), *self.tools.paths, env.get("BABS_KFD", ""))
+        access = Access(read=shown, write=(self.scratch,), gpu=True)
+        command = self.sandbox.confine(["bash", "-e", "-c", script], folder, env, access)
         log.parent.mkdir(parents=True, exist_ok=True)
         started = time.monotonic()
         with log.open("wb") as stream:
-            code = supervisor.run(["bash", "-e", "-c", script], folder, env, stream).code
+            code = supervisor.run(command.argv, folder, command.env, stream).code
         seconds = round(time.monotonic() - started, 2)
         if code:
             found = diagnosis.diagnose(log, 0, signatures.load(self.stack))

@@ -124,9 +124,13 @@ class Executor:
         if shutil.which("cmake") and shutil.which("ninja"):
             return ""
         from stackbuild.builds.tools import Tools
+        from stackbuild.system import toolchain
+        from stackbuild.system.sandbox import UNCONFINED
 
         project = self._checkout.project
-        return str(Tools(project.workspace.state / "tools", project.compilers, ccache=False).folder)
+        compilers = toolchain.compilers(project.settings.cc, project.settings.cxx)
+        folder = project.workspace.state / "tools"
+        return str(Tools(folder, compilers, UNCONFINED, ccache=False).folder)
 
     def _load(self, recipe: Recipe, path: Path) -> None:
         """The finished recipes before it are loaded too, for their top-level exports."""

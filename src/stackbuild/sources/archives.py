@@ -14,13 +14,13 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple, Self, cast
 
 import zstandard
 
-from stackbuild.errors import WorkError
+from stackbuild.errors import NO_ROOM, WorkError
 from stackbuild.system import files, git
 from stackbuild.units import GIB
 
@@ -30,7 +30,7 @@ _LONGEST_HEADER = 1 << 20
 _LONGEST_PATH = 4096
 _BUFFER = 1 << 20
 
-_LINK = "120000"
+LINK = "120000"
 _HEADER_TYPES = b"LKxXg"
 _DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError),
@@ -72,7 +72,7 @@ class _TarEntry(tarfile.TarInfo):
         return super()._proc_member(tar)  # type: ignore[misc, no-any-return]
 
 
-def _check_limits(members: int, size: int) -> None:
+def check_limits(members: int, size: int) -> None:
     if members > MOST_MEMBERS:
         raise _TooLargeError(f"has over {MOST_MEMBERS:,} members")
     if size > MOST_BYTES:
@@ -80,12 +80,12 @@ def _check_limits(members: int, size: int) -> None:
 
 
 def _file_mode(mode: int) -> str:
-    return _LINK if stat.S_ISLNK(mode) else "100755" if mode & 0o100 else "100644"
+    return LINK if stat.S_ISLNK(mode) else "100755" if mode & 0o100 else "100644"
 
 
 def _link(path: str, target: str) -> Member:
     raw = os.fsencode(target)
-    return Member(path, _LINK, len(raw), io.BytesIO(raw))
+    return Member(path, LINK, len(raw), io.BytesIO(raw))
 
 
 def _seek_deb_data(stream: IO[bytes]) -> None:
@@ -101,7 +101,7 @@ def _seek_deb_data(stream: IO[bytes]) -> None:
 def _zip_members(stream: IO[bytes]) -> Iterator[Member]:
     with zipfile.ZipFile(stream) as zipped:
         items = zipped.infolist()
-        _check_limits(len(items), sum(item.file_size for item in items))
+        check_limits(len(items), sum(item.file_size for item in items))
         for item in items:
             if not item.is_dir():
                 mode = _file_mode(item.external_attr >> 16)
@@ -154,7 +154,7 @@ def folder_members(root: Path) -> Iterator[Member]:
                 yield Member(path, _file_mode(status.st_mode), status.st_size, stream)
 
 
-def _clean(name: str) -> str:
+def clean_name(name: str) -> str:
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if name.startswith("/") or ".." in parts:
         raise ValueError(f"its member {name!r} leads out of the folder")
@@ -177,7 +177,7 @@ def _check_folders(paths: Collection[str]) -> None:
             folder = posixpath.dirname(folder)
 
 
-def _copy(content: IO[bytes], size: int, sink: IO[bytes]) -> None:
+def copy_exactly(content: IO[bytes], size: int, sink: IO[bytes]) -> None:
     """Exactly `size` bytes, or git would take content for commands."""
     while size:
         if not (block := content.read(min(size, 1 << 16))):
@@ -190,18 +190,18 @@ def _write_files(members: Iterator[Member], sink: IO[bytes]) -> Collection[str]:
     sizes: dict[str, int] = {}
     total = 0
     for count, member in enumerate(members, 1):
-        twin = _clean(member.twin)
+        twin = clean_name(member.twin)
         size = sizes.get(twin, 0) if twin else member.size
         total += size
-        _check_limits(count, total)
+        check_limits(count, total)
         if not (member.content or member.twin):
             continue
-        path = _clean(member.path)
+        path = clean_name(member.path)
         if not path or ".git" in path.lower().split("/"):
             continue
         if member.content:
             sink.write(b"M %s inline %s\ndata %d\n" % (member.mode.encode(), _quoted(path), size))
-            _copy(member.content, size, sink)
+            copy_exactly(member.content, size, sink)
         elif twin in sizes:
             sink.write(b"C %s %s\n" % (_quoted(twin), _quoted(path)))
         else:
@@ -221,6 +221,23 @@ def _stream(members: Iterator[Member], sink: IO[bytes], strip_top: bool) -> None
     sink.write(b"\nget-mark :1\ndone\n")
 
 
+@contextmanager
+def reporting_damage(origin: Path) -> Iterator[None]:
+    """Turn the faults of the archive that is read in this block into the user's errors."""
+    try:
+        yield
+    except _TooLargeError as error:
+        hint = "Check that it is the right file. docs/manifests.md lists the limits."
+        raise WorkError("too-large", str(error), place=origin, hint=hint) from error
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and (error.filename or error.errno in NO_ROOM):
+            raise
+        hint = "The source must be a sound tar, zip or .deb file."
+        # Tarfile adds a line for each kind of compression that it tried.
+        cause = "cannot be unpacked: " + str(error).partition(":\n")[0]
+        raise WorkError("archive", cause, place=origin, hint=hint) from error
+
+
 def commit(repository: git.Repository, origin: Path) -> str:
     """Commit the contents of the archive or folder `origin`."""
     repository.create()
@@ -232,18 +249,8 @@ def commit(repository: git.Repository, origin: Path) -> str:
     with suppress(OSError):
         fcntl.fcntl(child.stdin, fcntl.F_SETPIPE_SZ, _BUFFER)
     try:
-        with suppress(BrokenPipeError):
+        with reporting_damage(origin), suppress(BrokenPipeError):
             _stream(members, child.stdin, strip_top=not origin.is_dir())
-    except _TooLargeError as error:
-        hint = "Check that it is the right file. docs/manifests.md lists the limits."
-        raise WorkError("too-large", str(error), place=origin, hint=hint) from error
-    except _DAMAGE as error:
-        if isinstance(error, OSError) and error.filename:
-            raise
-        hint = "The source must be a sound tar, zip or .deb file."
-        # Tarfile adds a line for each kind of compression that it tried.
-        cause = "cannot be unpacked: " + str(error).partition(":\n")[0]
-        raise WorkError("archive", cause, place=origin, hint=hint) from error
     finally:
         printed, said = child.communicate()
     if child.returncode:

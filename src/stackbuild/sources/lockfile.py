@@ -1,4 +1,4 @@
-"""`babs.lock`: the commit that each tag or branch stood for."""
+"""`babs.lock`: the commit that each tag or branch stood for, and the packages of each base."""
 
 import os
 from collections.abc import Mapping
@@ -14,8 +14,16 @@ from stackbuild.system import files, records
 NAME = "babs.lock"
 
 
+class LockedBase(msgspec.Struct, frozen=True):
+    """When a base was made, and the version of each of its Debian packages."""
+
+    created: str
+    packages: dict[str, str]
+
+
 class _Locked(records.Record, frozen=True):
     commits: dict[str, dict[str, str]]
+    bases: dict[str, LockedBase] | msgspec.UnsetType = msgspec.UNSET
 
 
 class LockFile:
@@ -26,6 +34,7 @@ class LockFile:
         self._stack = stack
         locked = records.load(path, _Locked)
         self._commits = locked.commits if locked else {}
+        self.bases = (locked.bases or {}) if locked else {}
         commits = (commit for revs in self._commits.values() for commit in revs.values())
         if (path.exists() and not locked) or not all(map(is_commit, commits)):
             hint = "Restore it, or delete it and run `babs lock`."
@@ -41,5 +50,6 @@ class LockFile:
     def update(self, commits: Mapping[Source, str]) -> None:
         for pin, commit in commits.items():
             self._commits.setdefault(self._url(pin), {})[pin.rev] = commit
-        encoded = msgspec.json.encode(_Locked(self._commits), order="deterministic")
+        locked = _Locked(self._commits, self.bases or msgspec.UNSET)
+        encoded = msgspec.json.encode(locked, order="deterministic")
         files.write(self.path, msgspec.json.format(encoded) + b"\n")

@@ -28,6 +28,7 @@ _TABLES: dict[type, str] = {
     manifest.Source: "key of `source`",
     manifest.Build: "key of `build`",
     manifest.Gate: "key of `gpus`",
+    manifest.Binary: "key of `prebuilt`",
     ReleaseFile: "key of a release",
 }
 
@@ -123,7 +124,12 @@ def manifest_schema() -> Data:
     nullable = {"type": ["object", "null"]}
     releases = {**nullable, "additionalProperties": override | nullable}
     keys["releases"] = writer.described(manifest.Head, "releases", releases)
-    complete = {"if": {"required": ["releases"]}, "else": _required(head, body)}
+    source, build = (
+        _required(one) for one in inspect.multi_type_info([manifest.Source, manifest.Build])
+    )
+    compiled = {"required": ["source", "build"], "properties": {"source": source, "build": build}}
+    binaries_only = {"required": ["prebuilt"], "not": {"required": ["source"]}}
+    complete = {"if": {"anyOf": [{"required": ["releases"]}, binaries_only]}, "else": compiled}
     return _titled("babs manifest", _closed(keys) | complete)
 
 

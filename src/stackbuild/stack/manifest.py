@@ -13,6 +13,8 @@ from stackbuild.units import parse_duration, parse_size
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*")
 # Possessive, since two ways to match each space would take exponential time.
 HOST_REQUIREMENT = re.compile(r"(\w[\w.+-]*) *+((?:(?:[<>=!]=|[<>]) *+\d[\d.]*+ *+,? *+)*)")
+_SHA256 = re.compile(r"[0-9a-fA-F]{64}")
+
 Lines = tuple[str, ...]
 
 
@@ -36,6 +38,16 @@ def _below(key: str, paths: Iterable[str]) -> None:
         _inside(key, [path])
         named = path.isprintable() and posixpath.normpath(path) != "."
         require(named, key, f"{path!r} must name something below the prefix")
+
+
+def _listed(value: str | Lines) -> Lines:
+    return (value,) if isinstance(value, str) else value
+
+
+def _pinned(key: str, pins: Iterable[str]) -> None:
+    for pin in pins:
+        exact = re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", pin, re.ASCII)
+        require(exact, key, f"{pin!r} must be pinned as name==version")
 
 
 def _variables(key: str, names: Iterable[str]) -> None:
@@ -82,7 +94,7 @@ class Source(Strict, frozen=True):
         require(download or not self.sha256, "sha256", "goes with `archive` or `debian` only")
         if download:
             require(self.sha256, "", "needs `sha256`")
-            require(re.fullmatch(r"[0-9a-fA-F]{64}", self.sha256), "sha256", "needs 64 hex digits")
+            require(_SHA256.fullmatch(self.sha256), "sha256", "needs 64 hex digits")
         for url in self.urls:
             parses(urlsplit, "archive", url)
         _inside("submodules", self.submodules if isinstance(self.submodules, tuple) else ())
@@ -91,7 +103,7 @@ class Source(Strict, frozen=True):
 
     @property
     def urls(self) -> tuple[str, ...]:
-        return (self.archive,) if isinstance(self.archive, str) else self.archive
+        return _listed(self.archive)
 
     @property
     def scope(self) -> tuple[str, ...]:
@@ -101,6 +113,36 @@ class Source(Strict, frozen=True):
 
     def covers(self, path: str) -> bool:
         return any(is_within(path, part) for part in self.scope)
+
+
+class Binary(Strict, frozen=True):
+    """One file of a prebuilt package. A wheel may have a checksum for each Python."""
+
+    sha256: str | tuple[str, ...]
+    archive: str | tuple[str, ...] = ()
+    debian: Debian | None = None
+    wheel: str = ""
+
+    def __post_init__(self) -> None:
+        kinds = bool(self.archive or self.debian) + bool(self.wheel)
+        require(kinds == 1, "", "name exactly one of `archive`, `debian` and `wheel`")
+        require(not self.debian or self.debian.binary, "debian", "must name a `binary` package")
+        require(len(self.checksums) == 1 or (self.wheel and self.checksums), "sha256", "needs one")
+        for checksum in self.checksums:
+            require(_SHA256.fullmatch(checksum), "sha256", "needs 64 hex digits")
+        if self.wheel:
+            _pinned("wheel", [self.wheel])
+        for url in _listed(self.archive):
+            parses(urlsplit, "archive", url)
+
+    @property
+    def checksums(self) -> tuple[str, ...]:
+        return tuple(map(str.lower, _listed(self.sha256)))
+
+    @property
+    def source(self) -> Source:
+        """The download, for all but a `wheel`."""
+        return Source(archive=self.archive, debian=self.debian, sha256=self.checksums[0])
 
 
 class Gate(Strict, frozen=True):
@@ -157,10 +199,8 @@ class Python(Strict, frozen=True):
     run: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for key in ("build", "run"):
-            for pin in getattr(self, key):
-                exact = re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", pin, re.ASCII)
-                require(exact, key, f"{pin!r} must be pinned as name==version")
+        _pinned("build", self.build)
+        _pinned("run", self.run)
 
 
 class Estimate(Strict, frozen=True):
@@ -189,7 +229,8 @@ class Label(Strict, frozen=True):
 class Head(Strict, frozen=True):
     """The part that shapes the graph. Its templates read only the release."""
 
-    source: Source
+    source: Source | None = None
+    prebuilt: Binary | tuple[Binary, ...] = ()
     extra_sources: dict[str, Source] = {}
     downloads: dict[str, Source] = {}
     depends: tuple[str, ...] = ()
@@ -197,11 +238,16 @@ class Head(Strict, frozen=True):
     gpus: Gate | None = None
 
     def __post_init__(self) -> None:
+        require(self.source or self.prebuilt, "", "the key 'source' is missing")
         for key in ("extra_sources", "downloads"):
             for name in getattr(self, key):
                 require(NAME.fullmatch(name), key, f"{name!r} is not a plain name")
         for name, download in self.downloads.items():
             require(download.sha256, "downloads", f"{name} must be an `archive` or `debian` file")
+
+    @property
+    def binaries(self) -> tuple[Binary, ...]:
+        return (self.prebuilt,) if isinstance(self.prebuilt, Binary) else self.prebuilt
 
 
 class Body(Strict, frozen=True):

@@ -13,6 +13,8 @@ from stackbuild.stack.release import Release
 _KINDS = frozenset({"git", "archive", "debian", "path"})
 _NOT_BUILT_FROM = frozenset({"tests", "note", "description", "labels"})
 _KEYS = (*Head.__struct_fields__, *Body.__struct_fields__, "only")
+# Stands in for the recipe of a package that has binaries only. It never runs.
+_NO_BUILD = {"system": "script", "run": ["false"]}
 
 
 def _merge(base: Any, override: Any, is_source: bool = False) -> Any:
@@ -23,7 +25,8 @@ def _merge(base: Any, override: Any, is_source: bool = False) -> Any:
     merged = dict(base)
     for key, value in override.items():
         nested_source = isinstance(base.get(key), dict) and bool(_KINDS & base[key].keys())
-        merged[key] = _merge(base.get(key), value, nested_source and key not in ("options", "env"))
+        below = None if key == "prebuilt" else base.get(key)
+        merged[key] = _merge(below, value, nested_source and key not in ("options", "env"))
     return merged
 
 
@@ -43,6 +46,8 @@ class Recipe:
         self.available = not only or bool(set(only) & set(release.lineage))
         self._head = {key: data[key] for key in data if key in Head.__struct_fields__}
         self._body = {key: data[key] for key in data if key not in self._head}
+        if not data.get("source") and data.get("prebuilt"):
+            self._body["build"] = _NO_BUILD
 
     def _merged(self) -> Data:
         data = dict(self._document.data)

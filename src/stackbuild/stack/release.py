@@ -19,6 +19,14 @@ class ReleaseFile(schema.Strict, frozen=True):
     packages: tuple[str, ...] | None = None
     vars: dict[str, str] = {}
     runs_as: dict[str, str] = {}
+    base: str = ""
+    use: dict[str, str] = {}
+    prebuilt: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        for folder in self.use.values():
+            absolute = folder.startswith("/") or not folder
+            schema.require(absolute, "use", f"{folder!r} must be an absolute path")
 
 
 class Release(Struct, frozen=True):
@@ -32,6 +40,9 @@ class Release(Struct, frozen=True):
     packages_place: str
     vars: dict[str, str]
     runs_as: dict[str, str]
+    base: str = ""
+    use: dict[str, str] = {}
+    prebuilt: tuple[str, ...] = ()
 
 
 class Releases:
@@ -69,8 +80,14 @@ class Releases:
                 raise document.error(["extends"], f"releases extend each other: {cycle}")
             document, last = chain[parent] = self._read(parent, document.place(["extends"]))
         values: dict[str, str] = {}
+        use: dict[str, str] = {}
+        base = ""
+        prebuilt: tuple[str, ...] = ()
         for _, file in reversed(chain.values()):
             values |= file.vars
+            use |= {name.lower(): folder for name, folder in file.use.items()}
+            base = file.base or base
+            prebuilt = prebuilt if file.prebuilt is None else file.prebuilt
         for key in overrides or {}:
             if key not in values:
                 hint = suggestion(key, values, f"It has: {', '.join(values) or 'none'}.")
@@ -89,4 +106,7 @@ class Releases:
             packages_place=document.place(["packages"]),
             vars=values | dict(overrides or {}),
             runs_as={gpu: other.lower() for gpu, other in runs_as.items()},
+            base=base,
+            use={name: folder for name, folder in use.items() if folder},
+            prebuilt=prebuilt,
         )

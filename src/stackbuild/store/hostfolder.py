@@ -48,6 +48,7 @@ def _through_links(root: str) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def contents(folder: str, memory: Path) -> str:
+    """A hash of all files in `folder`. `memory` is a folder for remembering it between runs."""
     started = time.time_ns()
     found = {name: status.st_ctime_ns for name, status in _through_links(folder)}
     stamp, settled = stamps.of_times(list(found), list(found.values()), started)
@@ -62,12 +63,12 @@ def contents(folder: str, memory: Path) -> str:
     return digest
 
 
-def output(package: Package, memory: Path) -> Output:
-    """`memory` is a folder for remembering hashes between runs."""
+def output(package: Package, linked: str) -> Output:
+    """`linked` is a hash of what the folder holds."""
     body = package.body
     home = body.home or f"host/{package.name}"
     exports = exported(body.exports)
     if not body.home:
         exports = {name: f"{PREFIX}/{home}/{sub}" for name, sub in _SEARCH_PATHS.items()} | exports
     entries = link_entries({home: package.use, **body.links})
-    return Output(entries, exports, home, contents(package.use, memory))
+    return Output(entries, exports, home, linked)

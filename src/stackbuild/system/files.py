@@ -15,6 +15,11 @@ from stackbuild.errors import InputError
 StrPath = str | Path
 
 
+def cache_home() -> Path:
+    """The user's folder for caches."""
+    return Path(os.path.abspath(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"))
+
+
 def sibling(path: Path) -> Path:
     """A name beside `path` that no other process or thread uses."""
     return path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.tmp")

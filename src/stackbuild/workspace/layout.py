@@ -31,6 +31,8 @@ class Workspace:
         self.downloads = self.state / "downloads"
         self.store = self.state / "store"
         self.costs = self.state / "costs.json"
+        self.bases = self.state / "bases"
+        self.shortfalls = self.state / "prebuilt"
         self.scratch = self.state / "tmp"
 
     def log(self, package: str) -> Path:

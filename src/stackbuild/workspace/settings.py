@@ -27,6 +27,10 @@ class Settings(schema.Strict, frozen=True):
     prefix: str = ""
     use: dict[str, str] = {}
     vars: dict[str, str] = {}
+    base: str = ""
+    sandbox: bool = False
+    prebuilt: str | tuple[str, ...] = ()
+    from_source: str | tuple[str, ...] = ()
     jobs: int | None = None
     memory: str | None = None
     keep_going: bool = False
@@ -69,6 +73,10 @@ class Saved(records.Record, frozen=True):
     prefix: str = ""
     use: dict[str, str] = {}
     vars: dict[str, str] = {}
+    base: str = ""
+    sandbox: bool = False
+    prebuilt: tuple[str, ...] = ()
+    from_source: tuple[str, ...] = ()
 
 
 def pairs(items: Sequence[str], place: str) -> dict[str, str]:
@@ -92,8 +100,8 @@ def _from_environment() -> Data:
 
 
 def _is_path(key: str, value: str) -> bool:
-    """A program's name without a slash is none, and neither is a URL."""
-    if key in ("cc", "cxx", "python"):
+    """A program's or a base's name without a slash is none, and neither is a URL."""
+    if key in ("cc", "cxx", "python", "base"):
         return "/" in value
     if key == "cache":
         return "://" not in value
@@ -117,6 +125,17 @@ def _anchored(layer: Mapping[str, Any], base: Path) -> Data:
     return anchored
 
 
+def _as_folder(path: str) -> str:
+    """Without a slash, it would be read as a name."""
+    return os.path.join(".", path)
+
+
+def _names(value: object) -> list[str]:
+    """The names in a list, or in a text with commas."""
+    listed = value if isinstance(value, list | tuple) else [value or ""]
+    return [name for item in listed for name in re.findall(r"[^\s,]+", str(item).lower())]
+
+
 def _require_utf8(value: object, place: object) -> None:
     """Paths and settings enter keys and records, which are JSON."""
     try:
@@ -137,6 +156,7 @@ class Configuration:
         saved = structs.asdict(records.load(workspace.saved, Saved) or Saved())
         del saved["format"]
         merged: Data = {}
+        self.prebuilt: dict[str, bool] = {}
         for layer, base in (
             (saved, workspace.root),
             (self._file.data if self._file else {}, workspace.root),
@@ -146,6 +166,7 @@ class Configuration:
             for key, value in _anchored(layer, base).items():
                 both_maps = isinstance(value, dict) and isinstance(merged.get(key), dict)
                 merged[key] = merged[key] | value if both_maps else value
+            self._choose_origins(layer)
         _require_utf8(str(workspace.root), workspace.root)
         for key, value in merged.items():
             _require_utf8(value, self.place([key]))
@@ -157,6 +178,15 @@ class Configuration:
         # `--use llvm=` takes back an earlier choice.
         used = {name: folder for name, folder in settings.use.items() if folder}
         self.settings = structs.replace(settings, use=used)
+
+    def _choose_origins(self, layer: Data) -> None:
+        """Add a layer's `prebuilt` and `from_source`, which overrule the layers before it."""
+        binary, source = (_names(layer.get(key)) for key in ("prebuilt", "from_source"))
+        if both := [name for name in binary if name in source]:
+            cause = f"{both[0]} is asked for both as prebuilt and from source"
+            raise InputError("setting", cause, place=self.place(["prebuilt"]), hint="Choose one.")
+        earlier = {} if "all" in (*binary, *source) else self.prebuilt
+        self.prebuilt = earlier | dict.fromkeys(binary, True) | dict.fromkeys(source, False)
 
     def place(self, keys: Sequence[Key]) -> str:
         key = str(keys[0]) if keys else ""
@@ -195,6 +225,10 @@ class Configuration:
                 prefix=portable(settings.prefix),
                 use={name: portable(folder) for name, folder in settings.use.items()},
                 vars=settings.vars,
+                base=_as_folder(portable(settings.base)) if "/" in settings.base else settings.base,
+                sandbox=settings.sandbox,
+                prebuilt=tuple(name for name, wanted in self.prebuilt.items() if wanted),
+                from_source=tuple(name for name, wanted in self.prebuilt.items() if not wanted),
             )
             records.save(workspace.saved, saved)
 

@@ -1,0 +1,18 @@
+description: ROCm 6.4 with PyTorch 2.6, built in a Debian 13 base; the large libraries are Debian's binaries
+extends: rocm-6.4-debian
+base: debian-13-rocm
+use: {llvm: /usr/lib/llvm-19}
+packages: [clr, rocprim, hipcub, rocthrust, pytorch, torchvision, torchaudio, triton]
+# These have a source too, but together take many hours to compile.
+prebuilt: [roctracer, rocrand, rocfft, hipfft, rocsparse, hipsparse, rocsolver, hipsolver]
+vars:
+  optimise: "true"   # false makes PyTorch much quicker to build, and too slow for real work
+  llvm_flags: -O2
+# Debian's rocBLAS lacks these GPUs. Each runs the code of one with as many vector registers.
+runs_as:
+  gfx1012: gfx1010
+  gfx1103: gfx1102
+  gfx1150: gfx1102
+  gfx1151: gfx1100
+  gfx1152: gfx1102
+  gfx1153: gfx1102

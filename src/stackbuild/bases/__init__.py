@@ -1,0 +1,1 @@
+"""Bases: root file systems in which builds run, whatever the host is."""
