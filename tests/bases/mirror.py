@@ -126,10 +126,10 @@ class Mirror:
     def take_snapshot(self):
         self._snapshot = dict(self._files)
 
-    def replace(self, name, content):
+    def damage(self, name):
         """Serve other bytes for a package than its index promises."""
         entry = next(one for one in self.packages if field(one, "Package") == name)
-        self._files[field(entry, "Filename")] = content
+        self._files[field(entry, "Filename")] = bytes(int(field(entry, "Size")))
 
     @property
     def cache(self):

@@ -19,6 +19,14 @@ def package_with(ground, name, program):
     )
 
 
+def without_apt(ground):
+    """A PATH as on Fedora or Arch."""
+    (programs := ground.root / "programs").mkdir()
+    for name in ("git", "bwrap", "find", "sh"):
+        (programs / name).symlink_to(shutil.which(name))
+    return str(programs)
+
+
 def second_workspace(ground):
     other = Playground(ground.root / "second")
     other.env = ground.env
@@ -136,9 +144,6 @@ def test_a_running_program_keeps_its_root(ground, mirror):
 
 def test_a_host_without_apt_starts_from_the_seed(ground, mirror):
     mirror.write_seed()
-    (programs := ground.root / "programs").mkdir()
-    for name in ("git", "bwrap", "find", "sh"):
-        (programs / name).symlink_to(shutil.which(name))
     extra = debian_package(
         ground.root / "debs", "extra", "9", {"usr/bin/extra": "#!/bin/sh\necho extra\n"}
     )
@@ -156,7 +161,7 @@ def test_a_host_without_apt_starts_from_the_seed(ground, mirror):
         "a",
         run=[*COPY, '(/odd/place; own; awk "BEGIN { print 1 }") > "$DESTDIR$PREFIX/share/a/said"'],
     )
-    ground.babs("-b", env={"PATH": str(programs)})
+    ground.babs("-b", env={"PATH": without_apt(ground)})
     assert ground.installed("a", "said") == "extra\nown\n1\n"
     assert ground.json("base")["versions"]["extra"] == "9"
     assert ground.babs("run", "/odd/place").stdout == "extra\n"
@@ -167,15 +172,26 @@ def test_a_host_without_apt_starts_from_the_seed(ground, mirror):
     assert (error["code"], "nonesuch" in error["cause"]) == ("base", True)
 
 
-@pytest.mark.parametrize("fault", ["package", "signature"])
-def test_a_wrong_download_makes_no_base(ground, mirror, fault):
+@pytest.mark.parametrize(
+    ("fault", "start", "code", "words"),
+    [
+        ("package", "mmdebstrap", "download", "Hash Sum mismatch"),
+        ("signature", "mmdebstrap", "base", "not signed"),
+        ("package", "seed", "checksum", "has SHA-256"),
+    ],
+)
+def test_a_wrong_download_makes_no_base(ground, mirror, fault, start, code, words):
     ground.package("a")
-    mirror.write_seed()
+    if start == "seed":
+        mirror.write_seed()
+        ground.env["PATH"] = without_apt(ground)
+    else:
+        write(ground.stack, {"binfo/bases/trixie.seed": ""})
     if fault == "package":
-        mirror.replace("sed", b"not what the index promises")
+        mirror.damage("sed")
     else:
         debian_keys = Path("/usr/share/keyrings/debian-archive-keyring.gpg").read_bytes()
         write(ground.stack, {"binfo/bases/keys.gpg": debian_keys})
     error = ground.error("-b", code=1)
-    assert error["code"] == {"package": "checksum", "signature": "base"}[fault]
+    assert (error["code"], words in error["cause"]) == (code, True), error
     assert mirror.editions() == []

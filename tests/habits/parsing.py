@@ -37,7 +37,8 @@ def parse(words, *, in_checkout=False, shipped_names=True):
         command = command.commands[path[-1]]
     if "--help" in rest or values["version"]:
         return [" ".join(path)]
-    assert not isinstance(command, click.Group), f"{words} names no command"
+    runs = not isinstance(command, click.Group) or (path and command.invoke_without_command)
+    assert runs, f"{words} names no command"
     given = command.make_context("babs", rest).params
     if shipped_names and not in_checkout:
         _check_names(values, given)

@@ -20,11 +20,10 @@ The demo's workspace is {root}. Edit a file in its src_projects,
 and `babs -C {root} -b` rebuilds just what the edit touches.
 
 To build real ROCm, in an empty folder:
-  babs -c                # choose your GPUs
-  babs plan              # see what will be built, and how long it takes
-  babs -b                # ROCm 6.4.3 and PyTorch; hours
-Or HIP alone, in minutes, from Debian's sources and its LLVM 19:
-  babs --release rocm-6.4-debian --use llvm=/usr/lib/llvm-19 --gpus gfx1100 -b clr"""
+  babs --release rocm-6.4-trixie -c   # choose your GPUs
+  babs plan                           # see what will be built, and how long it takes
+  babs -b clr                         # HIP alone; minutes
+  babs -b                             # with PyTorch; hours"""
 
 
 @app.command()

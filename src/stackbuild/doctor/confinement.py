@@ -9,7 +9,7 @@ from stackbuild.errors import WorkError
 from stackbuild.system.sandbox import require_namespaces
 from stackbuild.units import some
 
-USE_A_BASE = "Or build in a base, which brings its own compilers and Python: --base debian-13."
+USE_A_BASE = "A base brings its own compilers, libraries and Python: --base debian-13."
 
 
 def namespaces(*, needed: bool) -> Check:

@@ -138,7 +138,8 @@ def _advice(host: Host, checks: Sequence[Check], also: Sequence[Check] = ()) -> 
     """How to cure `checks` of the toolchain, and `also` those of other programs."""
     lines = [host.distribution.advice([*also, *checks])]
     if not host.sandbox.is_base and any(check.status == "failed" for check in checks):
-        lines.append(confinement.USE_A_BASE)
+        # The install line stays the last, where scripts look for it.
+        lines.insert(0, confinement.USE_A_BASE)
     return "\n".join(filter(None, lines))
 
 

@@ -90,10 +90,12 @@ def _fault(data: Any, kind: Any, keys: list[Key]) -> _Fault | None:
         inner = (_fault(value, kind.value_type, [*keys, key]) for key, value in data.items())
         return next(filter(None, inner), None)
     if isinstance(kind, inspect.VarTupleType):
-        if not isinstance(data, list):
+        if not isinstance(data, list | tuple):
             return keys, "expected a list", "Write [first, second], or a `- item` on each line."
         inner = (_fault(item, kind.item_type, [*keys, at]) for at, item in enumerate(data))
         return next(filter(None, inner), None)
+    if isinstance(data, bool):  # A saved choice, which is no longer text.
+        return None
     if not isinstance(data, str):
         return keys, "expected one value", 'Put quotes around text that holds ": " or brackets.'
     if isinstance(kind, inspect.LiteralType) and data not in kind.values:
