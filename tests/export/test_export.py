@@ -15,6 +15,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 
 from cache.members import unpacked, with_index
 from playground import COPY, Playground, commit, git, write
+from stackbuild.audit.versions import glibc_needed
 from stackbuild.store.output import Output
 from stackbuild.system import records
 
@@ -145,7 +146,7 @@ def test_the_glibc_that_is_needed_is_what_binutils_reports(made):
     versions = [
         tuple(map(int, word[6:].split("."))) for word in printed if word.startswith("GLIBC_2")
     ]
-    assert versions.glibc_needed([program, __file__]) == max(
+    assert glibc_needed([program, __file__]) == max(
         versions + [(2, 36)] * ("GLIBC_ABI_DT_RELR" in printed)
     )
     assert made.needs["glibc"].startswith("2.")
