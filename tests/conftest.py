@@ -1,12 +1,25 @@
 import http.server
 import os
 import shutil
+import subprocess
+import sys
 import threading
 import warnings
 
 import pytest
 
-from playground import Playground
+from playground import CHECKOUT, Playground
+
+RELEASED = "c668975"
+
+
+def not_tested(reason):
+    """Skips the test with a warning, or fails it under REQUIRE_TOOLS."""
+    message = f"{reason}, so this is NOT tested"
+    if os.environ.get("REQUIRE_TOOLS"):
+        pytest.fail(message)
+    warnings.warn(message, stacklevel=3)
+    pytest.skip(message)
 
 
 @pytest.fixture
@@ -20,15 +33,24 @@ def program():
     """Finds a program. Without it the test skips with a warning, or fails under REQUIRE_TOOLS."""
 
     def find(name):
-        if path := shutil.which(name):
-            return path
-        message = f"{name} is not installed, so this is NOT tested"
-        if os.environ.get("REQUIRE_TOOLS"):
-            pytest.fail(message)
-        warnings.warn(message, stacklevel=2)
-        return pytest.skip(message)
+        return shutil.which(name) or not_tested(f"{name} is not installed")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The environment variables with which `babs` is the released version, taken from git."""
+    argv = ["git", "archive", RELEASED, "src", "binfo"]
+    archive = subprocess.run(argv, cwd=CHECKOUT, capture_output=True)
+    if archive.returncode:
+        not_tested(f"the checkout's history lacks the commit {RELEASED}")
+    folder = tmp_path_factory.mktemp("released")
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    variables = {"PYTHONPATH": str(folder / "src")}
+    argv = [sys.executable, "-c", "import stackbuild; print(stackbuild.__file__)"]
+    assert subprocess.check_output(argv, env=variables, text=True).startswith(str(folder))
+    return variables
 
 
 @pytest.fixture
