@@ -39,8 +39,9 @@ def check_key(key: str) -> None:
 
 def check(result: Result, output: Output) -> None:
     """A link may point anywhere, as Debian's do, but no path may lead through one."""
-    if (version := max(result.format, output.format)) > records.FORMAT:
-        raise newer_format(WorkError, version, records.FORMAT)
+    for record in (result, output):
+        if record.format > record.FORMAT:
+            raise newer_format(WorkError, record.format, record.FORMAT)
     if records.digest(output) != result.output:
         raise damaged("its list of files has the wrong hash")
     for path, entry in output.files.items():

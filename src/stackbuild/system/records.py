@@ -1,19 +1,31 @@
-"""Records on disk: JSON with a format version, and the hash that identifies a value."""
+"""Records on disk: JSON with a format number, and the hash that identifies a value."""
 
 import hashlib
 from pathlib import Path
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import msgspec
+from msgspec import structs
 
 from stackbuild.errors import InputError, newer_format
 from stackbuild.system import files
 
-FORMAT = 1
-
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
+    """A value that is stored as JSON, with the format number of its kind.
+
+    A kind whose layout changes sets a higher `FORMAT` in its own class, and goes on reading the
+    earlier layouts. No other kind is affected.
+    """
+
+    FORMAT: ClassVar[int] = 1
+    format: int = 1
+
+    def __post_init__(self) -> None:
+        # Whatever it was read from, it now has today's layout. A higher number stays, so that
+        # the reader can refuse it.
+        if self.format < self.FORMAT:
+            structs.force_setattr(self, "format", self.FORMAT)
 
 
 R = TypeVar("R", bound=Record)
@@ -28,8 +40,8 @@ def load(path: files.StrPath, kind: type[R]) -> R | None:
         return None
     record = _decode(raw, kind)
     header = record or _decode(raw, Record)
-    if header and header.format > FORMAT:
-        raise newer_format(InputError, header.format, FORMAT, path)
+    if header and header.format > kind.FORMAT:
+        raise newer_format(InputError, header.format, kind.FORMAT, path)
     return record
 
 
@@ -45,5 +57,11 @@ def save(path: files.StrPath, record: Record) -> None:
 
 
 def digest(value: object) -> str:
-    """The SHA-256 of `value` as canonical JSON."""
+    """The SHA-256 of `value` as canonical JSON.
+
+    A record's format number does not count. It is always hashed as 1, since the names of stored
+    outputs were made with that.
+    """
+    if isinstance(value, Record):
+        value = structs.asdict(value) | {"format": 1}
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
