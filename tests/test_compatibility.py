@@ -4,10 +4,12 @@ Only one test uses the released version's workspace, since it changes it. The ot
 cache, the lock file, the export and the nightly result to workspaces of their own.
 """
 
+import resource
 import shutil
 from types import SimpleNamespace
 
 import pytest
+from sdkbuilder.checkouts import Checkout, copying
 
 from playground import COPY, Playground, commit, git, write
 
@@ -170,3 +172,45 @@ def test_the_nightly_result(old, other):
     assert failed["name"] in fixed
     assert not (changes["newly_broken"] or changes["gpu_code_lost"])
     assert not list(other.work.glob("builddir/*/build.log"))
+
+
+BIG = "line\n" * 50_000
+
+
+def stop_halfway(ground, released):
+    """Edit `a`, and let the released version fail in the middle of a file of the next pin."""
+    write(ground.source("a"), {"file.txt": "edited\n", "notes": "mine\n"})
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    ground.babs("-b", code=1, preexec_fn=limit, env=released)
+    assert (ground.source("a") / "big.txt").stat().st_size == 100_000
+
+
+def assert_resumes(ground):
+    assert len(ground.built()) == 1
+    assert ground.installed("a") == "edited\n"
+    found = [(ground.source("a") / name).read_text() for name in ("big.txt", "notes")]
+    assert found == [BIG, "mine\n"]
+    assert ground.built() == set()
+
+
+def test_a_half_done_checkout_of_a_work_tree(ground, released):
+    ground.package("a")
+    ground.babs("-i", env=released)
+    commit(ground.upstream("a"), {"big.txt": BIG}, tag="v2")
+    ground.change("a", source={"rev": "v2"})
+    stop_halfway(ground, released)
+    assert_resumes(ground)
+
+
+def test_a_half_done_checkout_of_a_clone(tmp_path, released):
+    checkout = Checkout(tmp_path)
+    checkout.recipe("0_a")
+    checkout.babs("-b", env=released)
+    assert checkout.built() == set()
+    commit(checkout.upstream("a"), {"big.txt": BIG}, tag="v2")
+    checkout.recipe("0_a", "BINFO_APP_UPSTREAM_REPO_VERSION_TAG=v2\n" + copying("a"))
+    stop_halfway(checkout, released)
+    assert_resumes(checkout)

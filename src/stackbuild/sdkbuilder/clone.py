@@ -19,9 +19,9 @@ from stackbuild.sdkbuilder.remote import Remote, submodules
 from stackbuild.sources import series, snapshot
 from stackbuild.sources.network import Network
 from stackbuild.sources.remotes import Part
-from stackbuild.sources.worktree import Position, State, WorkTree, edit_conflict, parking_place
+from stackbuild.sources.worktree import Position, Replacement, State, WorkTree, parking_place
 from stackbuild.system import files
-from stackbuild.system.git import EMAIL, GitError, Repository
+from stackbuild.system.git import EMAIL, Repository
 
 
 class Clone:
@@ -177,51 +177,35 @@ class Clone:
     ) -> None:
         top = self.worktree.repository()
         head = self._patched(top, pin, patches)
-        bases = {path: one.head for path, one in old.positions.items()} if old else {}
-        begun = self.worktree.begun(old)
-        carry = carry and not (old and old.moving and not begun)
-        live = dict(self._inner("", "HEAD")) if old and top.resolve("HEAD") else {}
-        with self.worktree.snapshots({"": None, **bases, **live}) as found:
-            found[""].include_files_in_the_way(head)
-            if begun:
-                found[""].take_back(begun[""])
-            tree = self._carried(found[""], bases[""], head) if carry else head
-            if old or top.entries(found[""].tree):
-                self._save(found, bases, carry=carry)
-            unfinished = State(pin, True, "", {"": Position(Part("", "", "", pin), head)}, True)
-            if old:
-                moves = {"": found[""].journal(bases[""], tree, carry=carry)}
-                unfinished = structs.replace(old, moving=True, moves=moves)
-            self.worktree.record(unfinished)
-            if carry:
-                found[""].replace(tree, head)
-                top.run("reset", "--quiet")
-            else:
-                top.run("read-tree", "--reset", "-u", head)
-                top.run("update-ref", "--no-deref", "-m", "babs", "HEAD", head)
-                # What a failed `git am` of the other tool leaves would block the next one.
-                if (top.git_dir / "rebase-apply/applying").exists():
-                    files.remove(top.git_dir / "rebase-apply")
-        self._remote.update_submodules(top, bases.get(""), head, carry=carry)
+        base = old.positions[""].head if old else None
+        inner = [path for path in old.positions if path] if old else []
+        inner += dict(self._inner("", "HEAD")) if old and top.resolve("HEAD") else ()
+        with self.worktree.replacing(
+            old, {"": head}, self._events, self.origin.names[0], carry=carry, save_only=inner
+        ) as step:
+            for found in step.found.values():
+                self._keep_head(found.repository)
+            if not old:
+                position = Position(Part("", "", "", pin), head)
+                self.worktree.record(State(pin, True, "", {"": position}, moving=True))
+            self._write_files(step, head)
+        self._remote.update_submodules(top, base, head, carry=step.carried)
         if sweep:
-            self._sweep([path for path in found if self.worktree.repository(path).exists()])
+            self._sweep([path for path in step.found if self.worktree.repository(path).exists()])
         self.worktree.record(self._state(pin, head, patches))
 
-    def _carried(self, found: snapshot.Snapshot, base: str, head: str) -> str:
-        try:
-            return found.carried(base, head)
-        except GitError as error:
-            raise edit_conflict(error, self.path, self.origin.names[0]) from error
-
-    def _save(
-        self, found: dict[str, snapshot.Snapshot], bases: dict[str, str], *, carry: bool
-    ) -> None:
-        for path, files_now in found.items():
-            if saved := files_now.save(bases.get(path)):
-                what = "edits were carried over; the earlier state is" if carry else "work was"
-                self._events.say(f"{self.path / path}: local {what} {saved}")
-            else:
-                self._keep_head(files_now.repository)
+    def _write_files(self, step: Replacement, head: str) -> None:
+        """Write the top repository's files. Untracked ones stay, as with the other tool."""
+        top = self.worktree.repository()
+        if step.carried:
+            step.found[""].replace(step.trees[""], head)
+            top.run("reset", "--quiet")
+            return
+        top.run("read-tree", "--reset", "-u", head)
+        top.run("update-ref", "--no-deref", "-m", "babs", "HEAD", head)
+        # What a failed `git am` of the other tool leaves would block the next one.
+        if (top.git_dir / "rebase-apply/applying").exists():
+            files.remove(top.git_dir / "rebase-apply")
 
     def _keep_head(self, repository: Repository) -> None:
         """The base of a clone that the other tool made may hold commits that nothing else names."""

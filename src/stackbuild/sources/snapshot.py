@@ -109,6 +109,8 @@ class Snapshot:
         }
         tip = head
         staged = [tree for tree in [self._staged()] if tree]
+        if head is None and not any(map(repository.entries, [*staged, self.tree])):
+            return None
         for tree, message in [
             *((one, b"Staged edits\n") for one in staged),
             (self.tree, b"Local edits\n"),

@@ -2,7 +2,7 @@
 
 import posixpath
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -49,17 +49,19 @@ class Scan(records.Record, frozen=True):
     edits: dict[str, str]
 
 
+class Replacement(Struct, frozen=True):
+    """The files that were `found` in each repository, and the `trees` that are to replace them.
+
+    `carried` says whether those trees hold the local edits.
+    """
+
+    found: dict[str, Snapshot]
+    trees: dict[str, str]
+    carried: bool
+
+
 def parking_place(path: Path, sources: Path) -> Path:
     return sources / ".parked" / f"{path.name}-{time.time_ns()}"
-
-
-def edit_conflict(error: GitError, place: Path, package: str) -> WorkError:
-    cause = f"the pin or patches changed, and local edits do not carry over: {error.cause}"
-    hint = (
-        f"Nothing was changed. `babs -ca {package}` saves the edits under a git ref, "
-        "and checks out the new source."
-    )
-    return WorkError("edit-conflict", cause, place=place, hint=hint)
 
 
 def park(path: Path, sources: Path) -> Path:
@@ -152,37 +154,59 @@ class WorkTree:
 
     def move(self, target: State, cache: Cache, events: Events, *, carry: bool) -> None:
         """Go to `target`, saving local work first. With `carry`, edits stay, or nothing changes."""
-        old = self.state()
-        bases = {path: position.head for path, position in old.positions.items()} if old else {}
-        begun = self.begun(old)
-        bases |= {path: move.base for path, move in begun.items()}
-        carry = carry and not (old and old.moving and not begun)
+        for path, position in target.positions.items():
+            if (repository := self.repository(path)).exists():
+                repository.borrow(cache(position.part))
         heads = {path: position.head for path, position in target.positions.items()}
-        with self.snapshots({"": None, **bases, **heads}) as found:
-            for path in found.keys() & heads.keys():
-                found[path].repository.borrow(cache(target.positions[path].part))
-                found[path].include_files_in_the_way(heads[path])
-            for path, move in begun.items():
-                found[path].take_back(move)
-            trees = heads | (self._carried(found, bases, target) if carry else {})
-            for path, one in found.items():
-                # An interrupted move has saved its edits; they are named again only if they go now.
-                known = (begun[path].kept if carry else begun[path].base) if path in begun else ""
-                if not known or one.repository.changes(known, one.tree):
-                    self._save(path, one, bases.get(path), events, carry=carry)
-            moves = {path: Move(head, head, head, head) for path, head in heads.items()}
-            for path, one in found.items():
-                base = bases.get(path) or heads.get(path, one.tree)
-                written = trees.get(path, one.tree)
-                moves[path] = one.journal(base, written, carry=carry and path in bases)
-            if old:
-                self.record(structs.replace(old, moving=True, moves=moves))
-            self._replace(found, trees, target, cache, events)
+        with self.replacing(self.state(), heads, events, self.path.name, carry=carry) as step:
+            self._replace(step.found, step.trees, target, cache, events)
         self.record(target)
 
     @contextmanager
-    def snapshots(self, paths: Iterable[str]) -> Iterator[dict[str, Snapshot]]:
-        """Of those repositories that exist, for a change. No git may be at work there."""
+    def replacing(
+        self,
+        old: State | None,
+        heads: Mapping[str, str],
+        events: Events,
+        package: str,
+        *,
+        carry: bool,
+        save_only: Collection[str] = (),
+    ) -> Iterator[Replacement]:
+        """Make it safe to replace the files of `old` by those of the commits `heads`.
+
+        Local work is saved, and the move is recorded, so that a later run can finish it after a
+        crash. The caller then writes the files and records the new state. In the submodules
+        `save_only`, work is saved, but git itself moves them.
+        """
+        bases = {path: position.head for path, position in old.positions.items()} if old else {}
+        begun = self._begun(old)
+        bases |= {path: move.base for path, move in begun.items()}
+        carry = carry and not (old and old.moving and not begun)
+        with self._snapshots(dict.fromkeys(["", *bases, *heads, *save_only])) as found:
+            moved = {path: files_now for path, files_now in found.items() if path not in save_only}
+            for path in moved.keys() & heads.keys():
+                moved[path].include_files_in_the_way(heads[path])
+            for path, move in begun.items():
+                found[path].take_back(move)
+            trees = dict(heads) | (self._carried(moved, bases, heads, package) if carry else {})
+            for path, files_now in found.items():
+                # An interrupted move has saved its edits; they are named again only if they go now.
+                known = (begun[path].kept if carry else begun[path].base) if path in begun else ""
+                if not known or files_now.repository.changes(known, files_now.tree):
+                    self._save(path, files_now, bases.get(path), events, carry=carry)
+            moves = {path: Move(head, head, head, head) for path, head in heads.items()}
+            for path, files_now in moved.items():
+                base = bases.get(path) or heads.get(path, files_now.tree)
+                written = trees.get(path, files_now.tree)
+                moves[path] = files_now.journal(base, written, carry=carry and path in bases)
+            if old:
+                self.record(structs.replace(old, moving=True, moves=moves))
+            yield Replacement(found, trees, carry)
+
+    @contextmanager
+    def _snapshots(self, paths: Iterable[str]) -> Iterator[dict[str, Snapshot]]:
+        """A snapshot of each of these repositories that exists. No git may be at work there."""
         with ExitStack() as stack:
             found = {}
             for path in paths:
@@ -191,7 +215,7 @@ class WorkTree:
                     found[path] = stack.enter_context(snapshot.take(repository))
             yield found
 
-    def begun(self, state: State | None) -> dict[str, Move]:
+    def _begun(self, state: State | None) -> dict[str, Move]:
         """The moves that were interrupted; none if `git gc` has deleted their trees since."""
         moves = state.moves if state else {}
         moves = {path: move for path, move in moves.items() if self.repository(path).exists()}
@@ -247,15 +271,26 @@ class WorkTree:
         files.remove(self._scan_file)
 
     def _carried(
-        self, found: Mapping[str, Snapshot], bases: Mapping[str, str], target: State
+        self,
+        found: Mapping[str, Snapshot],
+        bases: Mapping[str, str],
+        heads: Mapping[str, str],
+        package: str,
     ) -> dict[str, str]:
+        """The tree of each new commit with the local edits on top."""
         trees = {}
         for path in found.keys() & bases.keys():
             try:
-                if path in target.positions:
-                    trees[path] = found[path].carried(bases[path], target.positions[path].head)
+                if path in heads:
+                    trees[path] = found[path].carried(bases[path], heads[path])
                 elif found[path].repository.changes(bases[path], found[path].tree):
                     raise GitError("git", "this submodule is no longer part of the source")
             except GitError as error:
-                raise edit_conflict(error, self.path / path, self.path.name) from error
+                raise WorkError(
+                    "edit-conflict",
+                    f"the pin or patches changed, and local edits do not carry over: {error.cause}",
+                    place=self.path / path,
+                    hint=f"Nothing was changed. `babs -ca {package}` saves the edits under a git "
+                    "ref, and checks out the new source.",
+                ) from error
         return trees
