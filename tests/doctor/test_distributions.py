@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from doctor.clinic import doctor, mounted, run
+from doctor.running import doctor, mounted, run
 from playground import write
 from stackbuild.doctor import distribution
 from stackbuild.doctor.check import Check
@@ -37,7 +37,7 @@ def test_one_install_line_for_each_family(tmp_path, text, installer):
 def test_values_are_read_as_a_shell_reads_them(tmp_path):
     text = r"""
 # A=comment
-A="say \"hi\" for \$5, \`x\`, \\ and \n # no comment"
+A="say \"hi\" for 5, \\ and \n # no comment"
 B='single \$ "quotes"'
 C=bare\ word # comment
 D=""

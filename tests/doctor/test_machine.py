@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from doctor.clinic import doctor, mounted, not_root, run
+from doctor.running import doctor, mounted, not_root, run
 from playground import write
 from stackbuild.doctor import capacity, devices
 from stackbuild.jobs.budget import Demand

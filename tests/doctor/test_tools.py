@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from doctor.clinic import doctor, mounted, needs_clang, run, script
+from doctor.running import doctor, mounted, needs_clang, run, script
 from playground import write
 from stackbuild.doctor import compiler, distribution, python
 from stackbuild.doctor.host import Host

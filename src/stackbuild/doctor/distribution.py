@@ -1,16 +1,17 @@
 """Which distribution the host runs, and how it installs packages."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from stackbuild.doctor.check import Check
-from stackbuild.system.machine import ROOT
 
 _INSTALLERS = {
     "debian": "apt-get install",
@@ -24,7 +25,6 @@ _FAMILIES = {
     "arch": r"arch|archlinux",
     "opensuse": r"(open)?suse.*|sle[sd_-].*",
 }
-_ASSIGNMENT = re.compile(r"""\s*(\w+)=(?:'([^']*)'|"((?:\\.|[^"\\])*)"|((?:\\.|[^\s"'\\])*))""")
 
 
 class Distribution(Struct, frozen=True, omit_defaults=True):
@@ -69,24 +69,24 @@ def _packages(checks: Iterable[Check]) -> str:
     return shlex.join(sorted({name for check in checks for name in check.packages}))
 
 
-def os_release(root: Path = ROOT) -> dict[str, str]:
-    """As os-release(5) says. Python's own reader takes no root, and unescapes single quotes."""
+def os_release(root: Path | None = None) -> dict[str, str]:
+    """The fields of the host's os-release(5), or of the one in a base's `root`."""
     fields = {"ID": "linux", "PRETTY_NAME": "Linux"}
-    for place in ("etc/os-release", "usr/lib/os-release"):
-        try:
-            text = (root / place).read_text("utf-8-sig", errors="replace")
-        except OSError:
-            continue
-        for found in filter(None, map(_ASSIGNMENT.match, text.split("\n"))):
-            key, single, double, bare = found.groups("")
-            fields[key] = (
-                single + re.sub(r"""\\([$`"\\])""", r"\1", double) + re.sub(r"\\(.)", r"\1", bare)
-            )
-        break
+    with suppress(OSError, ValueError):
+        fields |= _read_os_release(root) if root else platform.freedesktop_os_release()
     return fields
 
 
-def identify(root: Path = ROOT, *, within: str = "") -> Distribution:
+def _read_os_release(root: Path) -> dict[str, str]:
+    """Read the file below `root`, which the standard library cannot be pointed at."""
+    path = root / "etc/os-release"
+    path = path if path.exists() else root / "usr/lib/os-release"
+    words = shlex.split(path.read_text("utf-8-sig", errors="replace"), comments=True)
+    return dict(word.split("=", 1) for word in words)
+
+
+def identify(root: Path | None = None, *, within: str = "") -> Distribution:
+    """The host's distribution, or that of the base `within`, which is at `root`."""
     fields = os_release(root)
     families = (
         family

@@ -2,10 +2,11 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from stackbuild.bases.base import Base
 from stackbuild.doctor import compiler, python
 from stackbuild.doctor.check import Check
 from stackbuild.doctor.host import Host, version_in
@@ -16,6 +17,7 @@ from stackbuild.system.sandbox import HOST_PATH
 from stackbuild.units import some
 
 COMPILER = "gcc"
+USE_A_BASE = "A base brings its own compilers, libraries and Python: --base debian-13."
 _MARK = "babs_version_is"
 _BOUND = r"([<>=!]+) *(\d+(?:\.\d+)*)"
 _OTHER_COMPILER = "Install a version in range. The settings cc and cxx choose the compiler."
@@ -143,3 +145,11 @@ def declared(host: Host, packages: Iterable[Package]) -> Iterator[Check]:
             users.setdefault(text, []).append(package.name)
     with ThreadPoolExecutor() as pool:
         yield from filter(None, pool.map(partial(_requirement, host), users, users.values()))
+
+
+def base(chosen: Base, lacking: Sequence[str]) -> Check:
+    """Say which of the requirements a base still lacks. A build adds them by itself."""
+    if not chosen.is_made:
+        return Check("base", "ok", f"{chosen.name} will be made, with {some(list(lacking), 10)}")
+    adds = f"; the build adds {some(list(lacking), 10)}" if lacking else ""
+    return Check("base", "ok", f"{chosen.name} is at {chosen.root}{adds}")

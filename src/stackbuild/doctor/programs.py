@@ -1,11 +1,13 @@
-"""The programs that `babs` itself runs."""
+"""Checks the programs that `babs` itself runs: git, bash, find and bubblewrap."""
 
 import shutil
 from collections.abc import Iterator
 
 from stackbuild.doctor.check import Check
 from stackbuild.doctor.host import Host, version_in
+from stackbuild.errors import WorkError
 from stackbuild.system import process
+from stackbuild.system.sandbox import require_namespaces
 
 # The first that reads GIT_CONFIG_GLOBAL, which keeps the user's settings away from the sources.
 _OLDEST_GIT = (2, 32)
@@ -27,3 +29,15 @@ def others(host: Host) -> Iterator[Check]:
             yield Check(name, "ok", path)
         else:
             yield Check(name, "failed", f"{name} is missing", "", host.packages(name))
+
+
+def namespaces(*, needed: bool) -> Check:
+    """Check that bubblewrap works. Builds on the host do without it, unless it is `needed`."""
+    try:
+        require_namespaces()
+    except WorkError as error:
+        if not needed:
+            return Check("sandbox", "ok", f"not used; {error.cause}")
+        packages = () if shutil.which("bwrap") else ("bubblewrap",)
+        return Check("sandbox", "failed", error.cause, error.hint, packages)
+    return Check("sandbox", "ok", "bubblewrap can confine builds")

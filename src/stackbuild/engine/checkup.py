@@ -12,15 +12,14 @@ from stackbuild.builds.wheels import build_needs
 from stackbuild.doctor import (
     capacity,
     compiler,
-    confinement,
     devices,
     distribution,
-    places,
+    environment,
+    libstdcxx,
+    paths,
     prerequisites,
     programs,
     python,
-    shadowing,
-    surroundings,
 )
 from stackbuild.doctor.check import Check
 from stackbuild.doctor.host import Host
@@ -113,7 +112,7 @@ class Report(Struct, frozen=True):
 def examine(project: Project, targets: Sequence[str], *, dependents: bool = False) -> Report:
     """Every check for a plan. Without a sandbox, nothing can be said of what would run in it."""
     real, base = _real_host(project), project.base
-    sandbox = confinement.namespaces(needed=bool(base or project.settings.sandbox))
+    sandbox = programs.namespaces(needed=bool(base or project.settings.sandbox))
     own = [real.distribution.check(), programs.git(real), *programs.others(real), sandbox]
     inside: list[Check] = []
     rest: list[Check] = []
@@ -122,7 +121,7 @@ def examine(project: Project, targets: Sequence[str], *, dependents: bool = Fals
         plan = project.plan(targets, dependents=dependents)
         packages = [package for package in plan.packages.values() if not package.verdict.skipped]
         lacking = base.lacking(packages, project.host_requirements) if base else []
-        rest = [confinement.base(base, lacking)] if base else []
+        rest = [prerequisites.base(base, lacking)] if base else []
         if not base or (base.is_made and not lacking):
             inside = list(_toolchain(host := host_of(project), packages))
             advice = _advice(host, inside, also=() if base else own)
@@ -139,28 +138,28 @@ def _advice(host: Host, checks: Sequence[Check], also: Sequence[Check] = ()) -> 
     lines = [host.distribution.advice([*also, *checks])]
     if not host.sandbox.is_base and any(check.status == "failed" for check in checks):
         # The install line stays the last, where scripts look for it.
-        lines.insert(0, confinement.USE_A_BASE)
+        lines.insert(0, prerequisites.USE_A_BASE)
     return "\n".join(filter(None, lines))
 
 
 def _machine(project: Project, plan: Plan, packages: Sequence[Package]) -> Iterator[Check]:
     generations, root = project.generations, project.workspace.root
-    yield places.workspace(root, packages)
-    yield places.prefix(generations)
+    yield paths.workspace(root, packages)
+    yield paths.prefix(generations)
     yield from _capacity(project, _to_build(project, plan), quick=False)
     yield capacity.budget(project.memory)
-    yield surroundings.conda(os.environ)
-    yield surroundings.pyenv(os.environ)
-    marks = surroundings.marks(project.stack.root)
-    yield surroundings.installed_rocm(marks, generations.folder)
-    yield from surroundings.activated_rocm(marks, os.environ, generations.folder)
+    yield environment.conda(os.environ)
+    yield environment.pyenv(os.environ)
+    marks = environment.marks(project.stack.root)
+    yield environment.installed_rocm(marks, generations.folder)
+    yield from environment.activated_rocm(marks, os.environ, generations.folder)
     present = project.stack.gpus.preselect(machine.gpu_versions(Path(project.settings.kfd)))
     yield devices.choice(plan, present)
     yield devices.kfd()
     yield devices.wsl(root)
     if current := generations.current():
         sdk = generations.path(current.number)
-        yield shadowing.check(sdk, current.contents.python, os.environ)
+        yield libstdcxx.check(sdk, current.contents.python, os.environ)
 
 
 def _needs(project: Project, host: Host, packages: Sequence[Package]) -> Iterator[Check]:
@@ -182,7 +181,7 @@ def _refuse(host: Host, checks: Sequence[Check]) -> None:
         cause = "\n  ".join([f"{who} lacks:", *(check.detail for check in lacks)])
         hints = dict.fromkeys([host.distribution.advice(checks), *(one.hint for one in lacks)])
         if not host.sandbox.is_base and any(check.name != "git" for check in lacks):
-            hints[confinement.USE_A_BASE] = None
+            hints[prerequisites.USE_A_BASE] = None
         raise WorkError("host", cause, hint="\n".join(filter(None, hints)))
     if stopping:
         raise InputError(stopping[0].stops, stopping[0].detail, hint=stopping[0].hint)
@@ -200,14 +199,14 @@ def before_build(project: Project, plan: Plan, building: Sequence[Package]) -> N
         return
     host, generations = host_of(project), project.generations
     used = [package for package in plan.packages.values() if package.use]
-    marks = surroundings.marks(project.stack.root)
+    marks = environment.marks(project.stack.root)
     checks = [
         *_needs(project, host, [*used, *building]),
-        places.workspace(project.workspace.root, building),
-        places.prefix(generations),
+        paths.workspace(project.workspace.root, building),
+        paths.prefix(generations),
         *_capacity(project, building, quick=True),
-        surroundings.conda(os.environ),
-        *surroundings.activated_rocm(marks, os.environ, generations.folder),
+        environment.conda(os.environ),
+        *environment.activated_rocm(marks, os.environ, generations.folder),
     ]
     for check in checks:
         if check.status != "ok" and not check.stops:

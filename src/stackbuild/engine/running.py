@@ -4,7 +4,7 @@ import glob
 import os
 from collections.abc import Sequence
 
-from stackbuild.doctor import surroundings
+from stackbuild.doctor import environment
 from stackbuild.engine.project import Project
 from stackbuild.errors import WorkError
 from stackbuild.sdk import hostcheck
@@ -27,7 +27,7 @@ def usable_sdk(project: Project) -> Generation:
 def _other_rocms(project: Project, sandbox: Sandbox) -> list[str]:
     """Programs fall back on such a folder without a word, so a base must not show it."""
     found = (
-        path for one in surroundings.marks(project.stack.root).folders for path in glob.glob(one)
+        path for one in environment.marks(project.stack.root).folders for path in glob.glob(one)
     )
     needed = [os.path.realpath(path) for path in (*sandbox.visible, *sandbox.own, os.getcwd())]
     return [

@@ -4,9 +4,9 @@ import os
 import subprocess
 import sys
 
-from doctor.clinic import doctor
+from doctor.running import doctor
 from playground import write
-from stackbuild.doctor import shadowing
+from stackbuild.doctor import libstdcxx
 from stackbuild.system.toolchain import Interpreter
 
 NAMES = ("conda", "pyenv", "other-rocm")
@@ -79,8 +79,8 @@ def test_a_libstdcxx_that_is_older_than_the_sdk_needs(ground):
         (loaded, "failed"),
         ({"LD_LIBRARY_PATH": f"/none::{new}/lib:{old}/lib"}, "ok"),
     ):
-        assert shadowing.check(sdk, python, env).status == status, env
+        assert libstdcxx.check(sdk, python, env).status == status, env
     stand_in(sdk / "lib", ["GLIBCXX_3.4.29", "GLIBCXX_3.4.99"])
-    assert shadowing.check(sdk, python, loaded | {"CONDA_PREFIX": str(new)}).status == "ok"
+    assert libstdcxx.check(sdk, python, loaded | {"CONDA_PREFIX": str(new)}).status == "ok"
     (old / "conda-meta").mkdir()
-    assert shadowing.check(sdk, python, {}).status == "warning"
+    assert libstdcxx.check(sdk, python, {}).status == "warning"
