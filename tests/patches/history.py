@@ -6,8 +6,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stackbuild.patches.edits import Change
-from stackbuild.patches.matching import match
+from stackbuild.patches.match.edits import Change
+from stackbuild.patches.match.matcher import match
 from stackbuild.sources.patchtext import PatchText
 
 CLEAN = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

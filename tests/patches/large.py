@@ -6,8 +6,8 @@ import msgspec
 
 from playground import write
 from stackbuild.patches import writing
-from stackbuild.patches.edits import Change
-from stackbuild.patches.matching import match
+from stackbuild.patches.match.edits import Change
+from stackbuild.patches.match.matcher import match
 from stackbuild.patches.upstream import Upstream
 from stackbuild.sources import series
 from stackbuild.sources.patchtext import PatchText
@@ -37,12 +37,12 @@ def read_in_every_way(path, data, other):
     assert writing.with_diff(patch.header, b"diff").endswith(b"diff")
     old = Change("p", "0001-a.patch", patch)
     assert match([old], [Change("p", "0002-a.patch", patch)])[old].status == "kept"
-    fates = [match([old], [Change(name, "b", PatchText(other))])[old] for name in "pq"]
-    assert all(0 <= fate.score <= 1 for fate in fates)
+    results = [match([old], [Change(name, "b", PatchText(other))])[old] for name in "pq"]
+    assert all(0 <= result.score <= 1 for result in results)
     lost = match([old], [])[old]
     assert lost.status == "lost"
     absent = Upstream(lambda _: ("100644", "0", other)).absent(patch)
-    msgspec.json.encode([patch.mail, list(patch.defects()), fates, lost, absent])
+    msgspec.json.encode([patch.mail, list(patch.defects()), results, lost, absent])
 
 
 def write_250_patches_twice(folder):

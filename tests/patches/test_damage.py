@@ -12,7 +12,7 @@ from patches.samples import damaged
 
 from playground import commit, git
 from stackbuild.errors import WorkError
-from stackbuild.patches.bench import Bench
+from stackbuild.patches.scratch_repo import ScratchRepo
 from stackbuild.sources import series
 from stackbuild.sources.remotes import Part
 from stackbuild.system.git import Repository
@@ -36,7 +36,7 @@ def test_damaged_patches_apply_or_are_refused(ground, seed):
         Part("", "", "", commit(top, {})),
         Part("sub", "", "", git(inner, "rev-parse", "HEAD")),
     ]
-    bench = Bench(top, None)
+    repo = ScratchRepo(top, None)
     sound = b"From: A <a@example.org>\nDate: Tue, 14 Nov 2023 22:13:20 +0000\nSubject: S\n\n---\n"
     for name in (b"x", b"sub/x"):
         sound += b"diff --git a/%b b/%b\n--- a/%b\n+++ b/%b\n@@ -1 +1 @@\n-a\n+b\n" % (4 * (name,))
@@ -50,7 +50,7 @@ def test_damaged_patches_apply_or_are_refused(ground, seed):
         with suppress(WorkError):
             series.apply([patch], parts, lambda part: Repository(top / part.path))
             applied += 1
-        bench.holds(parts[0].commit, patch)
+        repo.contains(parts[0].commit, patch)
     assert 1 < applied < 40
     assert git(top, "status", "--porcelain") == ""
 

@@ -2,7 +2,7 @@ import subprocess
 
 from patches.samples import INNER, SUBJECT
 
-from stackbuild.patches.edits import Change
+from stackbuild.patches.match.edits import Change
 from stackbuild.sources.patchtext import PatchText
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from stackbuild.display.patches import Listed
     from stackbuild.patches.check import Report
     from stackbuild.patches.collection import Collection
-    from stackbuild.patches.port import Route
+    from stackbuild.patches.port.porting import PortPlan
 
 app = typer.Typer(help="Check, verify, save and port patch series.", no_args_is_help=True)
 
@@ -126,7 +126,7 @@ def save_command(
 ) -> None:
     """Write the commits in src_projects/NAME back as its series."""
     from stackbuild.patches.collection import Collection
-    from stackbuild.patches.save import Saver, Site
+    from stackbuild.patches.save import Saver, SaveTarget
     from stackbuild.patches.writing import own_folder
 
     run = invocation(context)
@@ -134,8 +134,10 @@ def save_command(
     checkout, trees = Collection.of(project.catalog).require(name), project.trees
     tree = checkout.tree
     with project.workspace.lock():
-        site = Site(trees.worktree(tree), trees.state(tree), trees.origins.identity(tree.pin))
-        saver = Saver(checkout, site, project.workspace.scratch)
+        target = SaveTarget(
+            trees.worktree(tree), trees.state(tree), trees.origins.identity(tree.pin)
+        )
+        saver = Saver(checkout, target, project.workspace.scratch)
         saved = saver.save(own_folder(project.catalog), force=force)
         scan = project.trees.scan(checkout.tree, again=True)
     if uncommitted := sorted(scan.edits) if scan else []:
@@ -154,26 +156,26 @@ def port_command(
     abort: Abort = False,
 ) -> None:
     """Carry the series of OLD to the pins of NEW by three-way merge."""
-    from stackbuild.patches.bases import Pins
-    from stackbuild.patches.port import Route
+    from stackbuild.patches.port.merge_bases import PinnedBases
+    from stackbuild.patches.port.porting import PortPlan
     from stackbuild.patches.writing import own_folder
 
     run = invocation(context)
 
-    def route(old: str, new: str) -> Route:
+    def make_plan(old: str, new: str) -> PortPlan:
         project, (before, after) = _releases(run, old, new)
-        bases = Pins(before, after, project.trees.origins)
+        bases = PinnedBases(before, after, project.trees.origins)
         assert after.catalog
-        return Route(before, after, own_folder(after.catalog), project.trees.origins, bases)
+        return PortPlan(before, after, own_folder(after.catalog), project.trees.origins, bases)
 
     lock = run.project().workspace.lock()
-    run_port(run, lock, route, (old, new), resume=resume, skip=skip, abort=abort)
+    run_port(run, lock, make_plan, (old, new), resume=resume, skip=skip, abort=abort)
 
 
 def run_port(
     run: Invocation,
     lock: AbstractContextManager[object],
-    find_route: Callable[[str, str], "Route"],
+    make_plan: Callable[[str, str], "PortPlan"],
     names: tuple[str, str],
     *,
     resume: bool,
@@ -181,8 +183,8 @@ def run_port(
     abort: bool,
 ) -> None:
     """Starts, resumes or gives up a port. `names` are empty for the one that is under way."""
-    from stackbuild.patches.journal import Journal
-    from stackbuild.patches.port import advance
+    from stackbuild.patches.port.conflicts import Journal
+    from stackbuild.patches.port.porting import advance
 
     workspace = run.project().workspace
     with lock:
@@ -192,10 +194,10 @@ def run_port(
             run.show({}, f"The work tree is now {parked}" if parked else "No port is under way.")
             return
         progress = journal.begin(*names, resume=resume or bool(skip))
-        route = find_route(progress.old, progress.new)
-        rows, conflict = advance(workspace, progress, route, skip)
+        plan = make_plan(progress.old, progress.new)
+        rows, conflict = advance(workspace, progress, plan, skip)
     if not conflict:
-        show_rows(run, rows, f"Next: babs patches check {route.old.name} {route.new.name}")
+        show_rows(run, rows, f"Next: babs patches check {plan.old.name} {plan.new.name}")
         return
     show_rows(run, rows)
     run.document["conflict"] = conflict

@@ -85,5 +85,7 @@ def port(
 
     run = invocation(context)
     checkout = open_checkout(run, run.project(), (), everything=True)
-    route = partial(patching.route, checkout, find=partial(patches.find_release, checkout.project))
-    patches.run_port(run, checkout.lock(), route, (old, new), resume=resume, skip=skip, abort=abort)
+    plan = partial(
+        patching.port_plan, checkout, find=partial(patches.find_release, checkout.project)
+    )
+    patches.run_port(run, checkout.lock(), plan, (old, new), resume=resume, skip=skip, abort=abort)

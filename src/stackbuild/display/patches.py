@@ -7,8 +7,8 @@ from typing import get_args
 
 from stackbuild.display.columns import columns
 from stackbuild.patches.check import GpuLoss, Report, Row
-from stackbuild.patches.matching import Status
-from stackbuild.patches.port import Ported
+from stackbuild.patches.match.successors import Status
+from stackbuild.patches.port.porting import Ported
 from stackbuild.patches.save import Saved
 from stackbuild.patches.verify import Finding
 

@@ -8,17 +8,17 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from stackbuild.errors import BabsError, InputError
-from stackbuild.patches.bench import Bench, Relocation, Supply
 from stackbuild.patches.collection import Collection
-from stackbuild.patches.edits import FILLER, Change, weight
-from stackbuild.patches.gaps import Gap
-from stackbuild.patches.matching import Fate, Match, Status, match
+from stackbuild.patches.match.edits import FILLER, Change, weight
+from stackbuild.patches.match.matcher import match
+from stackbuild.patches.match.successors import Gap, Match, MatchResult, Status
+from stackbuild.patches.scratch_repo import PinSource, Relocation, ScratchRepo
 from stackbuild.plan import gate
 from stackbuild.sources import series
 
 
 class Row(Struct, frozen=True):
-    """docs/patches.md describes each field."""
+    """What became of one old patch. docs/patches.md describes each field."""
 
     project: str
     patch: str
@@ -38,7 +38,10 @@ class Row(Struct, frozen=True):
 
 
 class GpuLoss(Struct, frozen=True):
-    """`seen_in` is `manifest`, or `patches` when the old ones added GPUs that the new do not."""
+    """The GPUs that a project no longer supports.
+
+    `seen_in` is `manifest`, or `patches` when the old ones added GPUs that the new do not.
+    """
 
     project: str
     gpus: list[str]
@@ -46,6 +49,8 @@ class GpuLoss(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True):
+    """The result of `babs patches check`."""
+
     old: str
     new: str
     patches: list[Row]
@@ -56,9 +61,14 @@ class Report(Struct, frozen=True):
         return any(row.status == "lost" or (strict and row.partial) for row in self.patches)
 
 
-def check(old: Collection, new: Collection, origins: Supply | None) -> Report:
-    """`origins` holds whatever has been fetched of the new release. Nothing is downloaded."""
-    rows = {change: _row(change, fate) for change, fate in match(old.changes, new.changes).items()}
+def check(old: Collection, new: Collection, origins: PinSource | None) -> Report:
+    """Say what became of each patch of `old` in `new`.
+
+    `origins` holds whatever has been fetched of the new release. Nothing is downloaded.
+    """
+    rows = {
+        change: _row(change, result) for change, result in match(old.changes, new.changes).items()
+    }
     notes = [] if rows else [f"{old.name} has no patches."]
     untested = defaultdict(list)
     for project in dict.fromkeys(row.project for row in rows.values() if _is_open(row)):
@@ -87,10 +97,10 @@ def check(old: Collection, new: Collection, origins: Supply | None) -> Report:
     return Report(old.name, new.name, list(rows.values()), losses, notes)
 
 
-def _row(change: Change, fate: Fate) -> Row:
-    heir = fate.matches[0].patch if fate.status != "lost" else None
+def _row(change: Change, result: MatchResult) -> Row:
+    successor = result.matches[0].patch if result.status != "lost" else None
     where = (change.project, change.name, change.subject)
-    return Row(*where, fate.status, heir, fate.score, fate.matches, fate.missing)
+    return Row(*where, result.status, successor, result.score, result.matches, result.missing)
 
 
 def _is_open(row: Row) -> bool:
@@ -98,7 +108,7 @@ def _is_open(row: Row) -> bool:
 
 
 def _with_sources(
-    rows: dict[Change, Row], old: Collection, new: Collection, origins: Supply | None
+    rows: dict[Change, Row], old: Collection, new: Collection, origins: PinSource | None
 ) -> dict[Change, Row]:
     """One project's rows, after a look at the new release's source."""
     project = next(iter(rows)).project
@@ -107,13 +117,13 @@ def _with_sources(
     checkout, fetched = new.source(project, origins)
     move = Relocation.between(old.checkout(project) or checkout, checkout)
     with tempfile.TemporaryDirectory(prefix="babs-") as scratch:
-        bench = Bench(Path(scratch), origins)
-        patched = pin = bench.pin(fetched)
+        repo = ScratchRepo(Path(scratch), origins)
+        patched = pin = repo.pin(fetched)
         if any(row.status == "lost" for row in rows.values()):
             for path in checkout.tree.series:
-                patched = bench.attempt(patched, series.Patch(path)) or patched
+                patched = repo.try_apply(patched, series.Patch(path)) or patched
         moves = {change: move.of(change.patch) for change in rows}
-        upstreams = {one: bench.upstream(pin, one) for one in set(moves.values())}
+        upstreams = {one: repo.upstream(pin, one) for one in set(moves.values())}
         absent = {c: upstreams[moves[c]].absent(c.patch) for c in reversed(rows)}
 
         found = {}
@@ -133,7 +143,8 @@ def _with_sources(
                 row = structs.replace(row, missing=gaps or (row.missing if not row.match else []))
             if row.status == "lost":
                 applies = any(
-                    bench.attempt(tree, change.patch, move=moves[change]) for tree in (patched, pin)
+                    repo.try_apply(tree, change.patch, move=moves[change])
+                    for tree in (patched, pin)
                 )
                 row = structs.replace(row, applies=applies)
             found[change] = row
@@ -176,10 +187,10 @@ def _patch_losses(rows: dict[Change, Row], new: Collection) -> Iterator[GpuLoss]
     for change, row in rows.items():
         if _is_open(row) and change.gpus:
             projects = {change.project, *(one.patch.partition("/")[0] for one in row.matches)}
-            heirs = (other for other in new.changes if other.project in projects)
+            successors = (other for other in new.changes if other.project in projects)
             absent = "\n".join(line for gap in row.missing for line in gap.lines).lower()
             named = {gpu for gpu in change.gpus if gpu[3:].decode() in absent}
-            gone[change.project] |= named.difference(*(heir.gpus for heir in heirs))
+            gone[change.project] |= named.difference(*(successor.gpus for successor in successors))
     for project, gpus in gone.items():
         if gpus:
             yield GpuLoss(project, sorted(gpu.decode() for gpu in gpus), "patches")

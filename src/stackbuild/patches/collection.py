@@ -1,25 +1,31 @@
-"""The patches of one release, or of one folder."""
+"""The patches of one release or folder, and its `dropped.yaml`, which says why some are gone."""
 
+import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
 from stackbuild.errors import InputError, suggestion
-from stackbuild.patches import dropped
-from stackbuild.patches.bench import Supply
-from stackbuild.patches.edits import Change
+from stackbuild.patches.match.edits import Change
+from stackbuild.patches.scratch_repo import PinSource
 from stackbuild.plan.catalog import Catalog
 from stackbuild.plan.package import Checkout
 from stackbuild.sources.diff import text
 from stackbuild.sources.origins import Fetched
 from stackbuild.sources.patchtext import PatchText
+from stackbuild.stack.document import Document
 from stackbuild.stack.stack import Stack
 from stackbuild.system import files
 
+_DROPPED = "dropped.yaml"
+
 
 class Collection:
-    """`folders` hold one folder for each project. The first that has a project counts."""
+    """The series of a release, or of a plain folder.
+
+    `folders` hold one folder for each project. The first that has a project counts.
+    """
 
     def __init__(self, name: str, folders: list[Path], catalog: Catalog | None = None) -> None:
         self.name = name
@@ -39,7 +45,7 @@ class Collection:
 
     @cached_property
     def files(self) -> dict[tuple[str, str], Path]:
-        """By project and name. A misplaced patch is listed too, or its loss would go unseen."""
+        """Each patch by project and name, also a misplaced one, whose loss would go unseen."""
         found = {("", path.name): path for path in self.folders[0].glob("[!.]*.patch")}
         for project, folder in self.series.items():
             for path in folder.rglob("[!.]*.patch"):
@@ -53,7 +59,7 @@ class Collection:
 
     @cached_property
     def dropped(self) -> dict[str, str]:
-        return {k: why for f in reversed(self.folders) for k, why in dropped.reasons(f).items()}
+        return {k: why for f in reversed(self.folders) for k, why in _read_dropped(f).items()}
 
     def checkout(self, project: str) -> Checkout | None:
         """The source that a project's patches are for: a package's own, or an extra one."""
@@ -72,7 +78,7 @@ class Collection:
         cause = f"{project!r} is not a source of the release {self.name}"
         raise InputError("unknown-package", cause, hint=hint)
 
-    def source(self, project: str, origins: Supply) -> tuple[Checkout, Fetched]:
+    def source(self, project: str, origins: PinSource) -> tuple[Checkout, Fetched]:
         """A project's pin, without a download. The error says why it is not at hand."""
         if not (checkout := self.checkout(project)):
             raise InputError("no-source", f"not a package of {self.name}")
@@ -110,3 +116,36 @@ def find(
     known |= {path.stem for root in stacks for path in root.glob("binfo/releases/*.yaml")}
     hint = suggestion(name, known, f"The releases are {', '.join(sorted(known))}." if known else "")
     raise InputError("unknown-release", f"{name!r} is neither a release nor a folder", hint=hint)
+
+
+def _read_dropped(folder: Path) -> dict[str, str]:
+    """The entries of a release's `dropped.yaml`. The reason is empty where none is given."""
+    if not (folder / _DROPPED).exists():
+        return {}
+    document = Document(folder / _DROPPED)
+    for label, reason in document.data.items():
+        if not isinstance(reason, str | None):
+            raise InputError(
+                "dropped",
+                f"{label} needs a reason as text",
+                place=document.place([label]),
+                hint="Write one line for each patch: `PROJECT/FILE.patch: the reason`.",
+            )
+    return {label: (reason or "").strip() for label, reason in document.data.items()}
+
+
+def record_dropped(folder: Path, entries: Mapping[str, str]) -> None:
+    """Appends the entries that the file lacks, so that its comments and order stay."""
+    known = _read_dropped(folder)
+    lines = [f"{_scalar(k)}: {_scalar(why)}\n" for k, why in entries.items() if k not in known]
+    if lines:
+        earlier = (
+            files.read_text(folder / _DROPPED).rstrip() if (folder / _DROPPED).exists() else ""
+        )
+        kept = "" if earlier in ("", "{}") else earlier + "\n"
+        files.write(folder / _DROPPED, kept + "".join(lines))
+
+
+def _scalar(text: str) -> str:
+    plain = text[:1].isalnum() and all(c.isalnum() or c in " ./_+-," for c in text)
+    return text.strip() if plain and text != "null" else json.dumps(text, ensure_ascii=False)

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from stackbuild.errors import WorkError
-from stackbuild.patches.bench import DIFF
+from stackbuild.patches.scratch_repo import DIFF
 from stackbuild.sources.remotes import Part
 from stackbuild.sources.worktree import WorkTree
 from stackbuild.system.git import SUBMODULE_MODE, GitError
 
 
 class Commit(Struct, frozen=True):
-    """`identity` is the author, the date and the message. `links` are the submodules it moves."""
+    """One commit of a work tree.
+
+    `identity` is the author, the date and the message. `links` are the submodules it moves.
+    """
 
     path: str
     id: str
@@ -24,7 +27,7 @@ class Commit(Struct, frozen=True):
     links: tuple[str, ...]
 
 
-class Step(Struct, frozen=True):
+class CommitGroup(Struct, frozen=True):
     """The commits that make one patch: at most one in each repository."""
 
     commits: tuple[Commit, ...]
@@ -46,10 +49,13 @@ class Step(Struct, frozen=True):
         return self.lead.identity.partition(b"\n")[0]
 
 
-def steps(worktree: WorkTree, parts: list[Part]) -> list[Step]:
-    """A patch that spans repositories was applied as commits of one identity, joined again here."""
+def commit_groups(worktree: WorkTree, parts: list[Part]) -> list[CommitGroup]:
+    """The commits above the pins, grouped into patches.
+
+    A patch that spans repositories was applied as commits of one identity, joined again here.
+    """
     queues = {part.path: list(_commits(worktree, part)) for part in parts}
-    found: list[Step] = []
+    found: list[CommitGroup] = []
 
     def joined(commit: Commit) -> list[Commit]:
         group = [commit]
@@ -70,7 +76,7 @@ def steps(worktree: WorkTree, parts: list[Part]) -> list[Step]:
     def take(queue: list[Commit]) -> None:
         group = joined(queue.pop(0))
         if any(commit.diff for commit in group):
-            found.append(Step(tuple(group)))
+            found.append(CommitGroup(tuple(group)))
 
     for queue in queues.values():
         while queue:
@@ -119,7 +125,7 @@ def _commits(worktree: WorkTree, part: Part) -> Iterator[Commit]:
 
 
 def _header(mail: bytes) -> bytes:
-    """Without the commit's id, which changes whenever an earlier patch does."""
+    """The mail header without the commit's id, which changes whenever an earlier patch does."""
     mail = re.sub(rb"\AFrom \w+", b"From " + b"0" * 40, mail)
     # These lines in a message would be taken for its end, or for the diff.
     mail = re.sub(rb"(?m)^(?=---|diff -|Index: )", b" ", mail).rstrip(b"\n")

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from stackbuild.errors import WorkError
 from stackbuild.patches import writing
-from stackbuild.patches.commits import Step, steps
+from stackbuild.patches.commits import CommitGroup, commit_groups
 from stackbuild.plan.package import Checkout
 from stackbuild.sources import series
 from stackbuild.sources.diff import read_files
@@ -21,12 +21,14 @@ Action = Literal["unchanged", "changed", "added", "removed"]
 
 
 class Saved(Struct, frozen=True):
+    """What saving did to one patch file."""
+
     project: str
     patch: str
     status: Action
 
 
-class Site(Struct, frozen=True):
+class SaveTarget(Struct, frozen=True):
     """A work tree, what it was checked out with, and the pin that the release names for it."""
 
     worktree: WorkTree
@@ -45,16 +47,16 @@ class _Entry(Struct, frozen=True):
 class Saver:
     """Saves one tree. A commit stays in its own series; new ones join that of `checkout`."""
 
-    def __init__(self, checkout: Checkout, site: Site, scratch: Path) -> None:
+    def __init__(self, checkout: Checkout, target: SaveTarget, scratch: Path) -> None:
         self._name, self._tree = checkout.name, checkout.tree
-        self._worktree, self._scratch = site.worktree, scratch
-        state = site.state
+        self._worktree, self._scratch = target.worktree, scratch
+        state = target.state
         if state is None or state.moving:
             hint = f"Run `babs -i {self._name}`, then edit and commit there."
             raise WorkError(
                 "patch-save", "is not checked out", place=self._worktree.path, hint=hint
             )
-        if state.identity != site.pin:
+        if state.identity != target.pin:
             cause = "is checked out at another pin than the release names"
             hint = "Name the release that it was checked out for with --release."
             raise WorkError("patch-save", cause, place=self._worktree.path, hint=hint)
@@ -64,11 +66,11 @@ class Saver:
 
     def save(self, folder: Path, *, force: bool) -> list[Saved]:
         """Writes below `folder`, and only once the new series is known to give the same files."""
-        entries = self._entries(steps(self._worktree, self._parts))
+        entries = self._entries(commit_groups(self._worktree, self._parts))
         kept = {entry.origin for entry in entries}
         removed = [path for path in self._tree.series if path not in kept]
         if not force:
-            self._protect(entries, removed)
+            self._refuse_to_overwrite(entries, removed)
 
         wanted, report = {}, []
         for project in self._tree.names:
@@ -79,7 +81,7 @@ class Saver:
                 renamed = entry.origin and entry.origin.name != name
                 report.append(Saved(project, name, "changed" if renamed else entry.status))
         patches = [self._draft(name, text) for own in wanted.values() for name, text in own.items()]
-        heads = self._prove(patches)
+        heads = self._verify(patches)
         for project, texts in wanted.items():
             writing.write_series(folder, self._tree, project, texts)
         positions = {part.path: Position(part, heads[part.path]) for part in self._parts}
@@ -87,46 +89,48 @@ class Saver:
         self._worktree.record(structs.replace(self._state, series=digest, positions=positions))
         return report + [Saved(path.parent.name, path.name, "removed") for path in removed]
 
-    def _entries(self, found: Sequence[Step]) -> list[_Entry]:
+    def _entries(self, found: Sequence[CommitGroup]) -> list[_Entry]:
         top = self._worktree.repository()
         unused = {patch: patch.description(top) for patch in self._patches}
         before = {part.path: part.commit for part in self._parts}
         entries = []
-        for step in found:
-            after = before | {commit.path: commit.id for commit in step.commits}
-            text = step.lead.header + step.diff
+        for group in found:
+            after = before | {commit.path: commit.id for commit in group.commits}
+            text = group.lead.header + group.diff
             subjects = (
                 PatchText(text).mail.subject,
-                step.message.partition(b"\n")[0].decode(errors="replace"),
+                group.message.partition(b"\n")[0].decode(errors="replace"),
             )
-            namesakes = [
+            same_subject = [
                 patch
                 for patch, (message, _) in unused.items()
                 if message.partition(b"\n")[0].decode(errors="replace") in subjects
                 or patch.mail.subject == subjects[0]
             ]
-            same = next((p for p in namesakes if self._gives(p, before, after)), None)
-            if patch := same or self._edited(namesakes, step, found):
-                worded_alike = _describes(*unused.pop(patch), step)
+            same = next((p for p in same_subject if self._gives(p, before, after)), None)
+            if patch := same or self._edited(same_subject, group, found):
+                worded_alike = _describes(*unused.pop(patch), group)
                 if worded_alike:
-                    text = patch.written if same else writing.with_diff(patch.header, step.diff)
+                    text = patch.written if same else writing.with_diff(patch.header, group.diff)
                 status: Action = "unchanged" if text == patch.written else "changed"
                 entry = _Entry(patch.path.parent.name, patch.path.name, text, patch.path, status)
             else:
-                entry = _Entry(self._name, f"0-{step.lead.slug}.patch", text, None, "added")
+                entry = _Entry(self._name, f"0-{group.lead.slug}.patch", text, None, "added")
             entries.append(entry)
             before = after
         return entries
 
     @staticmethod
     def _edited(
-        namesakes: list[series.Patch], step: Step, found: Sequence[Step]
+        same_subject: list[series.Patch], group: CommitGroup, found: Sequence[CommitGroup]
     ) -> series.Patch | None:
         """The file that a changed commit came from. Among equal subjects, its paths decide."""
-        if sum(other.lead.slug == step.lead.slug for other in found) > 1:
-            paths = {file.path for file in read_files(step.diff)}
-            namesakes = [p for p in namesakes if any(paths & set(s.paths) for s in p.sections)]
-        return next(iter(namesakes), None)
+        if sum(other.lead.slug == group.lead.slug for other in found) > 1:
+            paths = {file.path for file in read_files(group.diff)}
+            same_subject = [
+                p for p in same_subject if any(paths & set(s.paths) for s in p.sections)
+            ]
+        return next(iter(same_subject), None)
 
     def _apply(self, patches: Sequence[series.Patch], heads: dict[str, str]) -> dict[str, str]:
         parts = [structs.replace(part, commit=heads[part.path]) for part in self._parts]
@@ -139,7 +143,10 @@ class Saver:
         )
 
     def _gives(self, patch: series.Patch, before: dict[str, str], after: dict[str, str]) -> bool:
-        """Judged by its effect, since a file made by hand need not be what git would write."""
+        """Whether the patch leads from `before` to `after`.
+
+        Judged by its effect, since a file made by hand need not be what git would write.
+        """
         try:
             return self._same_files(self._apply([patch], before), after)
         except WorkError:
@@ -149,7 +156,7 @@ class Saver:
         files.write(self._scratch / name, text)
         return series.Patch(self._scratch / name)
 
-    def _prove(self, patches: list[series.Patch]) -> dict[str, str]:
+    def _verify(self, patches: list[series.Patch]) -> dict[str, str]:
         pins = {part.path: part.commit for part in self._parts}
         tips = {path: self._worktree.repository(path).run("rev-parse", "HEAD") for path in pins}
         try:
@@ -167,8 +174,8 @@ class Saver:
         cause = f"the commits cannot be saved as patches: {cause}"
         raise WorkError("patch-save", cause, place=self._worktree.path, hint=hint)
 
-    def _protect(self, entries: list[_Entry], removed: list[Path]) -> None:
-        """A file that the work tree has never held is somebody's work, and must not be lost."""
+    def _refuse_to_overwrite(self, entries: list[_Entry], removed: list[Path]) -> None:
+        """Fail rather than lose a file that the work tree has never held: it is somebody's work."""
         if self._state.series == series.digest(self._patches):
             return
         # On a bare pin, a commit of the same subject is the file, repaired by hand.
@@ -183,7 +190,7 @@ class Saver:
             )
 
 
-def _describes(message: bytes, author: dict[str, str], step: Step) -> bool:
+def _describes(message: bytes, author: dict[str, str], group: CommitGroup) -> bool:
     """Whether a file's header says what the commit does."""
     who = f"{author.get('GIT_AUTHOR_NAME', NAME)} <{author.get('GIT_AUTHOR_EMAIL', EMAIL)}>"
-    return message.split() == step.message.split() and who.encode() == step.author
+    return message.split() == group.message.split() and who.encode() == group.author

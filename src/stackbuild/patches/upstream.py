@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 
-from stackbuild.patches.edits import BLANKS, FILLER, runs, weight
+from stackbuild.patches.match.edits import BLANKS, FILLER, runs, weight
 from stackbuild.sources.diff import FileDiff, Hunk
 from stackbuild.sources.patchtext import PatchText
 
@@ -17,13 +17,17 @@ Reader = Callable[[str], tuple[str, str, bytes] | None]
 _CONTEXT = 3
 _REACH = 4
 """How far from the changed lines their context may now be."""
+_DISTINCT_BLOCK = 3
+"""This many added lines are recognised without their context."""
 
 
 class Upstream:
-    """Ask about a series from its last patch to its first.
+    """Looks for the hunks of patches in one source tree.
 
-    Each hunk that is found is undone in memory, so that an earlier patch whose lines it
-    overwrote is found too.
+    Ask about a series from its last patch to its first.
+
+    Each hunk that is found is undone in memory, so that an earlier patch whose lines it overwrote
+    is found too.
     """
 
     def __init__(self, read: Reader) -> None:
@@ -95,7 +99,7 @@ def _context(hunk: Hunk, outward: range, signs: bytes) -> list[bytes]:
     return list(islice(_squeezed(lines), _CONTEXT))
 
 
-def _telling(lines: list[bytes]) -> list[bytes]:
+def _distinctive(lines: list[bytes]) -> list[bytes]:
     return [line for line in lines if weight(b"+" + line) > FILLER]
 
 
@@ -118,7 +122,7 @@ def _locate(
     below: list[bytes],
 ) -> int | None:
     """Where the text has the added lines in place of the removed ones, if it does."""
-    gone = set(_telling(removed) or removed).difference(added)
+    gone = set(_distinctive(removed) or removed).difference(added)
     if above and below:
         for at in _places(text, above + added + below):
             return at + len(above)
@@ -129,11 +133,13 @@ def _locate(
     for at in _places(text, above + added + below) if above or below else ():
         return at + len(above)
 
-    marks = set(_telling(above + below))
-    if marks.issuperset(_telling(added)) and marks:  # It would be found among its own context.
+    marks = set(_distinctive(above + below))
+    if marks.issuperset(_distinctive(added)) and marks:  # It would be found among its own context.
         return None
     # While the old place still stands, equal lines elsewhere are another use of them.
-    distinct = not marks.intersection(text) and (len(_telling(added)) >= 3 or gone or not marks)
+    distinct = not marks.intersection(text) and (
+        len(_distinctive(added)) >= _DISTINCT_BLOCK or gone or not marks
+    )
     imports = all(line.startswith((b"#include", b"import")) for line in added)
     for at in _places(text, added):
         around = text[max(0, at - _REACH) : at] + text[at + len(added) : at + len(added) + _REACH]

@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from stackbuild.errors import WorkError
-from stackbuild.patches.bench import Bench, Supply
 from stackbuild.patches.collection import Collection
+from stackbuild.patches.scratch_repo import PinSource, ScratchRepo
 from stackbuild.plan.package import Tree
 from stackbuild.sources import series
 from stackbuild.system import files
@@ -18,6 +18,8 @@ Condition = Literal["clean", "needs-refresh", "conflicts", "upstream", "no-packa
 
 
 class Finding(Struct, frozen=True):
+    """How one patch fits its pin."""
+
     project: str
     patch: str
     status: Condition
@@ -25,9 +27,12 @@ class Finding(Struct, frozen=True):
 
 
 def verify(
-    release: Collection, packages: Sequence[str], origins: Supply, scratch: Path
+    release: Collection, packages: Sequence[str], origins: PinSource, scratch: Path
 ) -> list[Finding]:
-    """With no `packages`, every patch of the release, also one that no build would apply."""
+    """Try the series of `packages` on their pins.
+
+    With no `packages`, every patch of the release, also one that no build would apply.
+    """
     catalog = release.catalog
     assert catalog
     names = [catalog.require(name, "") for name in packages] or catalog.names()
@@ -41,34 +46,34 @@ def verify(
     return findings
 
 
-def try_tree(tree: Tree, origins: Supply, scratch: Path) -> list[Finding]:
+def try_tree(tree: Tree, origins: PinSource, scratch: Path) -> list[Finding]:
     if not tree.series:
         return []
-    bench = Bench(files.fresh_folder(scratch / "verify"), origins)
+    repo = ScratchRepo(files.fresh_folder(scratch / "verify"), origins)
     try:
-        pin = bench.pin(origins.fetch(tree.pin))
+        pin = repo.pin(origins.fetch(tree.pin))
     except WorkError as error:
         return [Finding(p.parent.name, p.name, "not-fetched", str(error)) for p in tree.series]
-    return list(_try_series([series.Patch(path) for path in tree.series], bench, pin))
+    return list(_try_series([series.Patch(path) for path in tree.series], repo, pin))
 
 
-def _try_series(patches: Sequence[series.Patch], bench: Bench, head: str) -> Iterator[Finding]:
-    """A patch that fails is left out, and the rest of the series is tried without it."""
+def _try_series(patches: Sequence[series.Patch], repo: ScratchRepo, head: str) -> Iterator[Finding]:
+    """Try each patch in turn. One that fails is left out, and the rest is tried without it."""
     failed: dict[str, str] = {}
     for at, patch in enumerate(patches):
         status: Condition = "clean"
         detail = ""
         # An insertion can apply a second time, so this is asked first.
-        if bench.holds(head, patch):
+        if repo.contains(head, patch):
             status = "upstream"
         else:
             try:
-                head = bench.apply(head, patch)
+                head = repo.apply(head, patch)
             except GitError as error:
                 detail = error.cause.splitlines()[0].removeprefix("error: ")
-                if bench.holds(head, patch, patches[at + 1 :]):
+                if repo.contains(head, patch, patches[at + 1 :]):
                     status, detail = "upstream", ""
-                elif merged := bench.loosely(head, patch):
+                elif merged := repo.apply_fuzzy(head, patch):
                     status, head = "needs-refresh", merged
                 else:
                     status = "conflicts"

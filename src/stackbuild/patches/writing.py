@@ -21,15 +21,15 @@ def stem(name: str) -> str:
     return _NUMBER.sub("", name)
 
 
-def numbered(names: Sequence[str], settled: Sequence[bool]) -> list[str]:
-    """Names that sort in the given order. The `settled` ones stay as they are, if all can."""
+def numbered(names: Sequence[str], keep_number: Sequence[bool]) -> list[str]:
+    """Names that sort in the given order. The `keep_number` ones stay as they are, if all can."""
     chosen: list[str] = []
-    for name, stays in zip(names, settled, strict=True):
+    for name, stays in zip(names, keep_number, strict=True):
         last = _NUMBER.match(chosen[-1]) if chosen else None
         number, width = (int(last[1]) + 1, len(last[1])) if last else (1, 4)
         chosen.append(name if stays else f"{number:0{width}}-{stem(name)}")
     numbers = Counter(name.removesuffix(stem(name)) for name in chosen)
-    fresh = (name for name, stays in zip(chosen, settled, strict=True) if not stays)
+    fresh = (name for name, stays in zip(chosen, keep_number, strict=True) if not stays)
     clash = any(numbers[name.removesuffix(stem(name))] > 1 for name in fresh)
     if chosen == sorted(chosen) and not clash:
         return chosen

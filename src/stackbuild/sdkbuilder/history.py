@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from stackbuild.errors import WorkError
-from stackbuild.patches.bases import Step
-from stackbuild.patches.bench import Bench
 from stackbuild.patches.collection import Collection
-from stackbuild.patches.edits import Change
+from stackbuild.patches.match.edits import Change
+from stackbuild.patches.port.merge_bases import PatchTrees
+from stackbuild.patches.scratch_repo import ScratchRepo
 from stackbuild.plan.package import Tree
 from stackbuild.sdkbuilder.clone import Clone
 from stackbuild.sources import series
@@ -23,7 +23,7 @@ _VERSIONS = 50
 
 
 class History:
-    """The bases of a port. Clones are only read; all that is made goes to the bench."""
+    """Finds the merge bases of a port. It only reads the clones."""
 
     def __init__(self, old: Collection, clone: Callable[[Source], Clone]) -> None:
         self._old, self._clone = old, clone
@@ -32,10 +32,12 @@ class History:
         """That tool applies nothing from the folders inside a series."""
         return "/" not in change.name
 
-    def steps(self, bench: Bench, tree: Tree, carried: Sequence[Change]) -> dict[Change, Step]:
+    def steps(
+        self, repo: ScratchRepo, tree: Tree, carried: Sequence[Change]
+    ) -> dict[Change, PatchTrees]:
         listed = [c for name in tree.names for c in self._old.changes if c.project == name]
         listed = list(filter(self.covers, listed))
-        search = _Search(bench, self._clone(tree.pin), self._old.folders[0].name)
+        search = _Search(repo, self._clone(tree.pin), self._old.folders[0].name)
         head, steps = search.start(listed), {}
         # Those that are not carried count too, since later ones build on them.
         for change in listed[: max(map(listed.index, carried)) + 1]:
@@ -67,9 +69,9 @@ def _made(change: Change) -> list[str]:
 
 
 class _Search:
-    def __init__(self, bench: Bench, clone: Clone, tag: str) -> None:
+    def __init__(self, repo: ScratchRepo, clone: Clone, tag: str) -> None:
         self.clone = clone
-        self._bench = bench
+        self._repo = repo
         self._history = clone.worktree.repository()
         self._pin = clone.pin() or clone.fetch()
         self._tagged = self._history.resolve(f"refs/tags/{tag}^{{tree}}")
@@ -89,12 +91,12 @@ class _Search:
         commit = self._history.run("merge-base", "--octopus", self._pin, *earlier)
         return self._history.run("rev-parse", f"{commit}^{{tree}}")
 
-    def step(self, head: str, change: Change, file: series.Patch) -> Step | None:
+    def step(self, head: str, change: Change, file: series.Patch) -> PatchTrees | None:
         for before in filter(None, self._candidates(head, change, file)):
-            if after := self._bench.attempt(before, file):
-                return Step(before, after, file)
-        after = self._bench.loosely(head, file)
-        return Step(head, after, file) if after else None
+            if after := self._repo.try_apply(before, file):
+                return PatchTrees(before, after, file)
+        after = self._repo.apply_fuzzy(head, file)
+        return PatchTrees(head, after, file) if after else None
 
     def _candidates(self, head: str, change: Change, file: series.Patch) -> Iterator[str | None]:
         """The likeliest first. The tag is no proof, since the recipe may have pinned another."""
@@ -104,7 +106,7 @@ class _Search:
             yield self._replaced(head, change, blobs)
         # An insertion can apply a second time, to a version that has it already.
         for tree in filter(None, self._versions(head, change)):
-            if not self._bench.holds(tree, change.patch):
+            if not self._repo.contains(tree, change.patch):
                 yield tree
 
     def _versions(self, head: str, change: Change) -> Iterator[str | None]:
@@ -123,7 +125,7 @@ class _Search:
 
     def _named_blobs(self, head: str, file: series.Patch) -> bytes | None:
         """Index entries for the files that the patch's `index` lines name, if all are at hand."""
-        repository = self._bench.repository
+        repository = self._repo.repository
         with (
             suppress(GitError),
             repository.temporary_index() as index,
@@ -137,7 +139,7 @@ class _Search:
 
     def _replaced(self, head: str, change: Change, entries: bytes) -> str | None:
         """`head` with these entries, and without the files that the patch makes."""
-        repository = self._bench.repository
+        repository = self._repo.repository
         with suppress(GitError), repository.temporary_index() as index:
             repository.run("read-tree", head, env=index)
             repository.run("update-index", "--force-remove", "--", *_made(change), env=index)

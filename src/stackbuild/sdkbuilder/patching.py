@@ -9,10 +9,10 @@ from msgspec import structs
 
 from stackbuild.errors import BabsError, InputError
 from stackbuild.patches import check as checking
-from stackbuild.patches.bench import Supply
 from stackbuild.patches.collection import Collection
-from stackbuild.patches.port import Route
-from stackbuild.patches.save import Saved, Saver, Site
+from stackbuild.patches.port.porting import PortPlan
+from stackbuild.patches.save import Saved, Saver, SaveTarget
+from stackbuild.patches.scratch_repo import PinSource
 from stackbuild.patches.verify import Finding, try_tree
 from stackbuild.plan import package
 from stackbuild.sdkbuilder.catalog import Catalog, Origin, recipe_files
@@ -59,13 +59,13 @@ def _fetched(clone: Clone, commit: str) -> Fetched:
     return Fetched(commit, (Part("", str(clone.path), objects, commit),))
 
 
-def _site(clone: Clone) -> Site:
+def _save_target(clone: Clone) -> SaveTarget:
     """Without submodules: that tool applies patches in the top repository only."""
     if not clone.exists():
-        return Site(clone.worktree, None, None)
+        return SaveTarget(clone.worktree, None, None)
     state = clone.state()
     top = structs.replace(state, positions={"": state.positions[""]})
-    return Site(clone.worktree, top, clone.pin())
+    return SaveTarget(clone.worktree, top, clone.pin())
 
 
 def _tree(origin: Origin) -> package.Tree:
@@ -104,7 +104,7 @@ class _Release(Collection):
         tree = _tree(origin)
         return package.Checkout("", project, tree.pin, tree)
 
-    def source(self, project: str, origins: Supply) -> tuple[package.Checkout, Fetched]:
+    def source(self, project: str, origins: PinSource) -> tuple[package.Checkout, Fetched]:
         if not (checkout := self.checkout(project)):
             broken = some([path.name for path in self._recipes.evaluation.broken])
             unless = f", unless it is {broken}, which cannot be loaded" if broken else ""
@@ -121,7 +121,7 @@ class _Unpinned(Collection):
         super().__init__(found.name, found.folders, found.catalog)
         self._reason = reason
 
-    def source(self, project: str, origins: Supply) -> tuple[package.Checkout, Fetched]:
+    def source(self, project: str, origins: PinSource) -> tuple[package.Checkout, Fetched]:
         raise InputError("no-source", self._reason)
 
 
@@ -148,7 +148,7 @@ def check(checkout: Checkout, old: str, new: str, find: Find) -> checking.Report
     return checking.check(before, _Unpinned(find(new), reason), _Clones())
 
 
-def route(checkout: Checkout, old: str, new: str, find: Find) -> Route:
+def port_plan(checkout: Checkout, old: str, new: str, find: Find) -> PortPlan:
     """A port from a folder of patches to the current release."""
     release = _Release(checkout, checkout.catalog)
     if not release.is_named(new):
@@ -160,7 +160,7 @@ def route(checkout: Checkout, old: str, new: str, find: Find) -> Route:
     # Afterwards, clones and stamps would be taken to stand for the patches that the port adds.
     checkout.adopt()
     bases = History(before, release.origins.clone)
-    return Route(before, release, release.folders[0], release.origins, bases)
+    return PortPlan(before, release, release.folders[0], release.origins, bases)
 
 
 def verify(checkout: Checkout) -> list[Finding]:
@@ -168,8 +168,8 @@ def verify(checkout: Checkout) -> list[Finding]:
     catalog, findings = checkout.catalog, []
     origins = dict.fromkeys(map(catalog.origin, checkout.selection))
     for origin in origins:
-        supply = _Clones(checkout.sources.clone(origin))
-        findings += try_tree(_tree(origin), supply, checkout.project.workspace.scratch)
+        pins = _Clones(checkout.sources.clone(origin))
+        findings += try_tree(_tree(origin), pins, checkout.project.workspace.scratch)
     applied = {path for origin in origins for path in origin.series}
     if not checkout.targets:
         for (project, name), path in Collection(catalog.release, [catalog.patches]).files.items():
@@ -190,7 +190,7 @@ def save(checkout: Checkout, *, force: bool) -> tuple[list[Saved], list[str]]:
     tree = _tree(origin)
     name = recipe.name if recipe.name in origin.names else origin.names[0]
     use = package.Checkout("", name, tree.pin, tree)
-    saver = Saver(use, _site(clone), checkout.project.workspace.scratch)
+    saver = Saver(use, _save_target(clone), checkout.project.workspace.scratch)
     saved = saver.save(checkout.catalog.patches, force=force)
     clone.record_submodules()
     checkout.sources.look_again()

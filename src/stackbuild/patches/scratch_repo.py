@@ -25,7 +25,7 @@ DIFF = ("diff-tree", "-r", "-p", "--binary", "--full-index")
 """Whole object ids, since the length of short ones varies with the repository."""
 
 
-class Supply(Protocol):
+class PinSource(Protocol):
     """Where pins come from: a workspace's downloads, or a checkout's clones."""
 
     def kept(self, pin: Source) -> Fetched | None: ...
@@ -46,7 +46,7 @@ class Relocation(Struct, frozen=True):
         return cls(old.source.scope[0], new.source.scope[0])
 
     def of(self, patch: PatchText) -> "Relocation":
-        """No move for a patch that reaches outside the old folder."""
+        """The move for one patch: none if it reaches outside the old folder."""
         inside = all(files.is_within(file.path, self.old) for file in patch.files)
         return self if inside and self.old != self.new else _STAY
 
@@ -57,8 +57,10 @@ class Relocation(Struct, frozen=True):
 _STAY = Relocation()
 
 
-class Bench:
-    def __init__(self, path: Path, origins: Supply) -> None:
+class ScratchRepo:
+    """Applies and compares patches on git trees, without a work tree."""
+
+    def __init__(self, path: Path, origins: PinSource) -> None:
         self.repository = Repository(path)
         self.repository.create()
         self._origins = origins
@@ -93,7 +95,7 @@ class Bench:
             run(*apply_command(move.old), *target, *options, data=patch.diff, env=index)
             return run("write-tree", env=index)
 
-    def attempt(
+    def try_apply(
         self, tree: str, patch: PatchText, *options: str, move: Relocation = _STAY
     ) -> str | None:
         try:
@@ -101,10 +103,10 @@ class Bench:
         except GitError:
             return None
 
-    def loosely(self, tree: str, patch: PatchText) -> str | None:
+    def apply_fuzzy(self, tree: str, patch: PatchText) -> str | None:
         """The tree after a patch whose context may have changed; None if its own lines have."""
         ways: list[list[str]] = [[], ["--3way"], ["-C1"], ["-C1", "--ignore-whitespace"]]
-        return next(filter(None, (self.attempt(tree, patch, *way) for way in ways)), None)
+        return next(filter(None, (self.try_apply(tree, patch, *way) for way in ways)), None)
 
     def diff(self, old: str, new: str, *options: str) -> bytes:
         return self.repository.raw(*DIFF, *options, old, new)
@@ -132,7 +134,7 @@ class Bench:
 
         return Upstream(read)
 
-    def holds(self, tree: str, patch: PatchText, later: Sequence[PatchText] = ()) -> bool:
+    def contains(self, tree: str, patch: PatchText, later: Sequence[PatchText] = ()) -> bool:
         """Whether `tree` has the change, possibly overwritten by the `later` ones of its series."""
         upstream = self.upstream(tree)
         paths = {file.path for file in patch.files}

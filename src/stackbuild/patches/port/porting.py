@@ -12,14 +12,14 @@ from typing import Literal
 from msgspec import Struct
 
 from stackbuild.errors import WorkError
-from stackbuild.patches import conflict, dropped, writing
-from stackbuild.patches.bases import Bases, Step
-from stackbuild.patches.bench import Bench, Supply
-from stackbuild.patches.collection import Collection
-from stackbuild.patches.conflict import Conflict
-from stackbuild.patches.edits import Change
-from stackbuild.patches.journal import Journal, Progress
-from stackbuild.patches.matching import match
+from stackbuild.patches import writing
+from stackbuild.patches.collection import Collection, record_dropped
+from stackbuild.patches.match.edits import Change
+from stackbuild.patches.match.matcher import match
+from stackbuild.patches.port import conflicts
+from stackbuild.patches.port.conflicts import Conflict, Journal, Progress
+from stackbuild.patches.port.merge_bases import MergeBases, PatchTrees
+from stackbuild.patches.scratch_repo import PinSource, ScratchRepo
 from stackbuild.plan.package import Tree
 from stackbuild.sources import series
 from stackbuild.sources.patchtext import PatchText
@@ -33,6 +33,8 @@ Result = Literal[
 
 
 class Ported(Struct, frozen=True):
+    """What a port did with one patch."""
+
     project: str
     patch: str
     status: Result
@@ -45,31 +47,31 @@ class _Item(Struct, frozen=True):
     origin: Change | None
 
 
-class _Draft(Struct, frozen=True):
-    """A file of the new series. A `settled` one keeps its number, if the order allows."""
+class _NewFile(Struct, frozen=True):
+    """A file of the new series. A `keeps_number` one keeps its number, if the order allows."""
 
     name: str
-    settled: bool
+    keeps_number: bool
     text: bytes
 
 
-class Route(Struct, frozen=True):
+class PortPlan(Struct, frozen=True):
     """The two ends of a port. `folder` takes the new series, and `origins` has their pins."""
 
     old: Collection
     new: Collection
     folder: Path
-    origins: Supply
-    bases: Bases
+    origins: PinSource
+    bases: MergeBases
 
 
 def advance(
-    workspace: Workspace, progress: Progress, route: Route, skip: str
+    workspace: Workspace, progress: Progress, plan: PortPlan, skip: str
 ) -> tuple[list[Ported], Conflict | None]:
     """Takes the answer to an open conflict, and goes on to the end or to the next one."""
     journal = Journal(workspace)
     progress = journal.answer(progress, skip.strip())
-    porter = _Porter(route, workspace, progress)
+    porter = _Porter(plan, workspace, progress)
     rows = list(porter.run())
     if porter.conflict:
         journal.stop(progress, porter.conflict)
@@ -79,15 +81,17 @@ def advance(
 
 
 class _Porter:
-    def __init__(self, route: Route, workspace: Workspace, progress: Progress) -> None:
-        self._old, self._new, self._folder = route.old, route.new, route.folder
-        self._origins, self._bases = route.origins, route.bases
+    """Runs a port from the top, with the answers that the user has given so far."""
+
+    def __init__(self, plan: PortPlan, workspace: Workspace, progress: Progress) -> None:
+        self._old, self._new, self._folder = plan.old, plan.new, plan.folder
+        self._origins, self._bases = plan.origins, plan.bases
         self._workspace, self._progress = workspace, progress
-        self._fates = match(route.old.changes, route.new.changes)
+        self._matches = match(plan.old.changes, plan.new.changes)
         self.conflict: Conflict | None = None
 
     def run(self) -> Iterator[Ported]:
-        """Ends at the first conflict."""
+        """Port each tree, and end at the first conflict."""
         trees: dict[Tree, dict[str, list[Change]]] = {}
         for change in self._old.changes:
             checkout = self._new.checkout(change.project)
@@ -101,7 +105,7 @@ class _Porter:
                 return
 
     def _left_alone(self, change: Change, otherwise: Result) -> Ported:
-        present = self._fates[change].status != "lost"
+        present = self._matches[change].status != "lost"
         status: Result = "dropped" if self._new.dropped.get(change.label) else otherwise
         return Ported(change.project, change.name, "present" if present else status)
 
@@ -113,7 +117,7 @@ class _Porter:
         placed = {item.origin for item in items}
         answered = self._progress.resolved.keys() if now else ()
         for change in changes:
-            absent = change not in placed and self._fates[change].status == "lost"
+            absent = change not in placed and self._matches[change].status == "lost"
             written = change.label in answered and any(
                 writing.stem(path.name) == writing.stem(change.name) for path in now
             )
@@ -122,7 +126,10 @@ class _Porter:
         return [item for item in items if not self._is_dropped(item)]
 
     def _is_dropped(self, item: _Item) -> bool:
-        """A file in the release's own folder stays, whatever `dropped.yaml` says."""
+        """Whether `dropped.yaml` leaves the patch out.
+
+        A file in the release's own folder stays, whatever `dropped.yaml` says.
+        """
         own = item.now and item.now.is_relative_to(self._folder)
         return bool(item.origin and self._new.dropped.get(item.origin.label) and not own)
 
@@ -130,92 +137,99 @@ class _Porter:
         queues = {name: self._queue(name, tree, changes.get(name, [])) for name in tree.names}
         carried = [item.origin for queue in queues.values() for item in queue if item.origin]
         rows = {c: self._left_alone(c, "present") for some in changes.values() for c in some}
-        bench = Bench(files.fresh_folder(self._workspace.scratch / "port"), self._origins)
-        head = bench.pin(self._origins.fetch(tree.pin)) if carried else ""
-        steps = self._bases.steps(bench, tree, carried) if carried else {}
-        drafts: dict[str, list[_Draft]] = {name: [] for name in queues}
+        repo = ScratchRepo(files.fresh_folder(self._workspace.scratch / "port"), self._origins)
+        head = repo.pin(self._origins.fetch(tree.pin)) if carried else ""
+        steps = self._bases.steps(repo, tree, carried) if carried else {}
+        new_files: dict[str, list[_NewFile]] = {name: [] for name in queues}
         reasons = {}
         for project, queue in queues.items():
             for item in queue:
                 if not (change := item.origin):
                     assert item.now
-                    head = self._apply_own(bench, head, item.now) if carried else head
-                    drafts[project].append(_Draft(item.now.name, True, item.now.read_bytes()))
+                    head = self._apply_own(repo, head, item.now) if carried else head
+                    new_files[project].append(_NewFile(item.now.name, True, item.now.read_bytes()))
                     continue
                 later = [steps[other] for other in carried[carried.index(change) + 1 :]]
-                status, after = self._carry(bench, head, change, steps[change], later)
+                status, after = self._port_patch(repo, head, change, steps[change], later)
                 rows[change] = Ported(change.project, change.name, status)
                 if status == "conflicts":
-                    self.conflict = self._hand_over(bench, head, change)
+                    self.conflict = self._open_conflict(repo, head, change)
                     yield from (rows[one] for one in carried[: carried.index(change) + 1])
                     return
                 if after == head:
                     upstream = f"already in the source of {self._new.name}"
                     reasons[change.label] = self._progress.skipped.get(change.label, upstream)
                     continue
-                text = _text(bench, head, after, steps[change].file, tree)
+                text = _text(repo, head, after, steps[change].file, tree)
                 if status == "clean" and text != steps[change].file.written:
                     rows[change] = Ported(change.project, change.name, "refreshed")
                 name = item.now.name if item.now else change.name
-                drafts[project].append(_Draft(name, bool(item.now) or not queue[0].now, text))
+                new_files[project].append(_NewFile(name, bool(item.now) or not queue[0].now, text))
                 head = after
-        self._write(tree, drafts, reasons)
+        self._write(tree, new_files, reasons)
         yield from rows.values()
 
-    def _write(self, tree: Tree, drafts: dict[str, list[_Draft]], reasons: dict[str, str]) -> None:
-        dropped.record(self._folder, reasons)
-        for project, own in drafts.items():
-            names = writing.numbered([one.name for one in own], [one.settled for one in own])
+    def _write(
+        self, tree: Tree, new_files: dict[str, list[_NewFile]], reasons: dict[str, str]
+    ) -> None:
+        record_dropped(self._folder, reasons)
+        for project, own in new_files.items():
+            names = writing.numbered([one.name for one in own], [one.keeps_number for one in own])
             wanted = {name: one.text for name, one in zip(names, own, strict=True)}
             writing.write_series(self._folder, tree, project, wanted)
 
-    def _apply_own(self, bench: Bench, head: str, path: Path) -> str:
-        if after := bench.attempt(head, series.Patch(path)):
+    def _apply_own(self, repo: ScratchRepo, head: str, path: Path) -> str:
+        if after := repo.try_apply(head, series.Patch(path)):
             return after
         cause = f"is a patch of {self._new.name} that does not apply after those before it"
         hint = "Correct it, or remove it so that the old patch is carried over in its place."
         raise WorkError("patch", cause, place=path, hint=hint)
 
-    def _carry(
-        self, bench: Bench, head: str, change: Change, step: Step, later: list[Step]
+    def _port_patch(
+        self,
+        repo: ScratchRepo,
+        head: str,
+        change: Change,
+        step: PatchTrees,
+        later: list[PatchTrees],
     ) -> tuple[Result, str]:
         """What becomes of one patch, and the tree after it."""
         if change.label in self._progress.skipped:
             return "dropped", head
         answer = self._progress.resolved.get(change.label)
-        if answer and (after := bench.attempt(head, PatchText(answer))):
+        if answer and (after := repo.try_apply(head, PatchText(answer))):
             return "resolved", after
-        patch = bench.patch(step.before, step.after)
-        after = bench.attempt(head, patch, "--3way")
+        patch = repo.patch(step.before, step.after)
+        after = repo.try_apply(head, patch, "--3way")
         # A merge adds a line again that upstream has put a little further down.
-        if after == head or bench.holds(head, patch):
+        if after == head or repo.contains(head, patch):
             return "upstream", head
-        if not after and bench.holds(head, patch, [bench.patch(s.before, s.after) for s in later]):
+        if not after and repo.contains(head, patch, [repo.patch(s.before, s.after) for s in later]):
             return "upstream", head
-        after = after or conflict.merge(
-            bench.repository, head, step.before, step.after, change.subject
+        after = after or conflicts.merge(
+            repo.repository, head, step.before, step.after, change.subject
         )
         if not after:
             return "conflicts", head
         return ("upstream" if after == head else "clean"), after
 
-    def _hand_over(self, bench: Bench, head: str, change: Change) -> Conflict:
+    def _open_conflict(self, repo: ScratchRepo, head: str, change: Change) -> Conflict:
         path = self._workspace.sources / f"{change.project}@{self._new.name}"
         path.parent.mkdir(exist_ok=True)
         if path.exists():
             park(path, path.parent)
-        shutil.move(bench.repository.path, path)
-        return conflict.describe(path, change.project, change.name, head)
+        shutil.move(repo.repository.path, path)
+        return conflicts.describe(path, change.project, change.name, head)
 
 
-def _text(bench: Bench, head: str, after: str, file: series.Patch, tree: Tree) -> bytes:
+def _text(repo: ScratchRepo, head: str, after: str, file: series.Patch, tree: Tree) -> bytes:
     """The old file as it is if it still does just this, or else its message with a new diff."""
-    if bench.attempt(head, file) == after:
+    if repo.try_apply(head, file) == after:
         return file.written
     # A rename between two repositories of a tree could not be applied.
-    renames = [] if tree.pin.submodules and _has_submodules(bench, head) else ["-M"]
-    return writing.with_diff(file.header, bench.diff(head, after, *renames))
+    renames = [] if tree.pin.submodules and _has_submodules(repo, head) else ["-M"]
+    return writing.with_diff(file.header, repo.diff(head, after, *renames))
 
 
-def _has_submodules(bench: Bench, tree: str) -> bool:
-    return bool(bench.repository.resolve(f"{tree}:.gitmodules"))
+def _has_submodules(repo: ScratchRepo, tree: str) -> bool:
+    return bool(repo.repository.resolve(f"{tree}:.gitmodules"))

@@ -7,15 +7,15 @@ from typing import Protocol
 from msgspec import Struct
 
 from stackbuild.errors import InputError, WorkError
-from stackbuild.patches.bench import Bench, Relocation
 from stackbuild.patches.collection import Collection
-from stackbuild.patches.edits import Change
+from stackbuild.patches.match.edits import Change
+from stackbuild.patches.scratch_repo import Relocation, ScratchRepo
 from stackbuild.plan.package import Checkout, Tree
 from stackbuild.sources import series
 from stackbuild.sources.origins import Origins
 
 
-class Step(Struct, frozen=True):
+class PatchTrees(Struct, frozen=True):
     """An old patch as two trees, laid out as the new source is."""
 
     before: str
@@ -23,15 +23,19 @@ class Step(Struct, frozen=True):
     file: series.Patch
 
 
-class Bases(Protocol):
+class MergeBases(Protocol):
+    """Finds the trees before and after each old patch."""
+
     def covers(self, change: Change) -> bool:
         """Whether the old release has a source for the patch."""
 
-    def steps(self, bench: Bench, tree: Tree, carried: Sequence[Change]) -> dict[Change, Step]:
-        """`carried` are bound for `tree`, whose pin is on the bench already."""
+    def steps(
+        self, repo: ScratchRepo, tree: Tree, carried: Sequence[Change]
+    ) -> dict[Change, PatchTrees]:
+        """The trees of the patches `carried` to `tree`, whose pin is in `repo` already."""
 
 
-class Pins:
+class PinnedBases:
     """The bases of a release that has manifests: its series, applied to its own pins."""
 
     def __init__(self, old: Collection, new: Collection, origins: Origins) -> None:
@@ -43,31 +47,33 @@ class Pins:
     def covers(self, change: Change) -> bool:
         return self._old.checkout(change.project) is not None
 
-    def steps(self, bench: Bench, tree: Tree, carried: Sequence[Change]) -> dict[Change, Step]:
+    def steps(
+        self, repo: ScratchRepo, tree: Tree, carried: Sequence[Change]
+    ) -> dict[Change, PatchTrees]:
         steps = {}
-        applied: dict[Path, Step] = {}
+        applied: dict[Path, PatchTrees] = {}
         for change in carried:
             old, new = self._old.checkout(change.project), self._new.checkout(change.project)
             assert old and new
             if (path := self._old.files[change.project, change.name]) not in applied:
-                applied |= self._apply(bench, old)
+                applied |= self._apply(repo, old)
             if path not in applied:
                 hint = f"The folder's name must be {old.name}, as in the manifest."
                 raise WorkError("patch-place", "is not part of any series", place=path, hint=hint)
             move, step = Relocation.between(old, new).of(change.patch), applied[path]
-            before, after = (bench.relocated(one, move) for one in (step.before, step.after))
-            steps[change] = Step(before, after, step.file)
+            before, after = (repo.relocated(one, move) for one in (step.before, step.after))
+            steps[change] = PatchTrees(before, after, step.file)
         return steps
 
-    def _apply(self, bench: Bench, checkout: Checkout) -> dict[Path, Step]:
+    def _apply(self, repo: ScratchRepo, checkout: Checkout) -> dict[Path, PatchTrees]:
         steps = {}
-        head = bench.pin(self._origins.fetch(checkout.tree.pin))
+        head = repo.pin(self._origins.fetch(checkout.tree.pin))
         for path in checkout.tree.series:
             file = series.Patch(path)
-            after = bench.loosely(head, file)
+            after = repo.apply_fuzzy(head, file)
             if not after:
                 cause = f"does not apply to the pin of its own release, {self._old.name}"
                 hint = f"See `babs patches verify --release {self._old.name}`."
                 raise WorkError("patch", cause, place=path, hint=hint)
-            steps[path], head = Step(head, after, file), after
+            steps[path], head = PatchTrees(head, after, file), after
         return steps

@@ -8,14 +8,22 @@ traced and speaks for the remainder.
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from stackbuild.patches.edits import Change, Edit, FileChange
+from stackbuild.patches.match.edits import Change, Edit, FileChange
 
 _LONG = 100
+"""A change of this many lines to one file is compared in bulk."""
 _OLD_LINES = 5000
 _NEW_LINES = 12_000
+"""How many lines are traced in all, of the old patches and of the new."""
+_PROBES = 24
+"""How many lines of a long change are looked up to find its counterparts."""
+_COUNTERPARTS = 4
+"""How many of those it is compared with."""
+_FEWEST_LINES = 4
+"""Each changed file may have this many lines traced, however many files there are."""
 
 
-def excerpt(old: Sequence[Change], new: Sequence[Change]) -> None:
+def sample(old: Sequence[Change], new: Sequence[Change]) -> None:
     """Sets the `edits` of each patch."""
     settled = _settle(old, new)
     _cut(old, _OLD_LINES, set(), settled)
@@ -29,22 +37,24 @@ def _settle(old: Sequence[Change], new: Sequence[Change]) -> dict[FileChange, li
         {f: Counter(f.keys) for change in side for f in change.files if len(f.keys) >= _LONG}
         for side in (old, new)
     )
-    namesakes = defaultdict(list)
+    same_name = defaultdict(list)
     for file in after:
-        namesakes[file.name].append(file)
+        same_name[file.name].append(file)
     pairs = []
     for file in before:
-        probes = set(file.keys[:: len(file.keys) // 24])
-        for other in namesakes[file.name]:
+        probes = set(file.keys[:: len(file.keys) // _PROBES])
+        for other in same_name[file.name]:
             if hits := len(after[other].keys() & probes):
-                abroad = file.change.project != other.change.project
-                pairs.append(((abroad, file.diff.path != other.diff.path, -hits), file, other))
+                cross_project = file.change.project != other.change.project
+                pairs.append(
+                    ((cross_project, file.diff.path != other.diff.path, -hits), file, other)
+                )
 
     settled = defaultdict(list)
     tries: Counter[FileChange] = Counter()
     for number, (_, file, other) in enumerate(sorted(pairs, key=lambda pair: pair[0])):
         tries[file] += 1
-        if tries[file] > 4:
+        if tries[file] > _COUNTERPARTS:
             continue
         # A line that one side has more often is left open: one of its hunks may be gone.
         theirs = after[other]
@@ -74,9 +84,9 @@ def _cut(
 
 
 def _fair_share(demands: list[int], supply: int) -> int:
-    """The largest limit on each demand that keeps their sum within the supply; 4 at least."""
+    """The largest limit on each demand that keeps their sum within the supply."""
     for served, demand in enumerate(sorted(demands)):
         if demand * (len(demands) - served) > supply:
-            return max(4, supply // (len(demands) - served))
+            return max(_FEWEST_LINES, supply // (len(demands) - served))
         supply -= demand
-    return max([4, *demands])
+    return max([_FEWEST_LINES, *demands])

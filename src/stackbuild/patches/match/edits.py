@@ -13,7 +13,7 @@ from stackbuild.sources.patchtext import PatchText
 BLANKS = b" \t\r\f\v"
 FILLER = 0.05
 """The weight of a line that could stand anywhere, such as `}` or `endif()`. A full line has 1."""
-REMARK = 0.15
+COMMENT = 0.15
 """The weight of a comment."""
 
 GPU = re.compile(rb"gfx_?(\d{2,3}[\da-f])(?!\d)", re.IGNORECASE)
@@ -21,19 +21,23 @@ _FILLER = re.compile(
     rb".(?:\W|else|end(?:if|foreach|function|macro|while)?|fi|done|do|then|esac|break|continue"
     rb"|return|pass|try|default|true|false|True|False|None|0|1){0,12}"
 )
-_REMARK = re.compile(
+_COMMENT = re.compile(
     rb".(?://|/\*|\*|#(?!include|define|undef|if|el|endif|pragma|error|cmakedefine))"
 )
 _EMPTY_LINE = re.compile(rb"\n[-+](?![^\n])")
 _RUN = re.compile(rb"[-+]+")
 _CONTEXT = 3
+_LONGEST_FILLER = 20
+"""A line of this many characters or more is never filler."""
+_REPLACED_LINES = 60
+"""How many of the lines that an edit removes are searched for the origin of an added one."""
 
 
 def weight(line: bytes) -> float:
     """How much it means to find this signed, blank-free line again."""
-    if len(line) < 20 and _FILLER.fullmatch(line):
+    if len(line) < _LONGEST_FILLER and _FILLER.fullmatch(line):
         return FILLER
-    return REMARK if _REMARK.match(line) else 1.0
+    return COMMENT if _COMMENT.match(line) else 1.0
 
 
 def gpus(line: bytes) -> set[bytes]:
@@ -65,12 +69,12 @@ class Edit:
             key = line.translate(None, BLANKS)
             self.written[key] = line
             self.counts[key] = self.counts.get(key, 0) + 1
-        self.cosmetic = not self._keep_essence()
+        self.cosmetic = not self._drop_cosmetic_lines()
         self.weights = {key: weight(key) for key in self.counts}
         self.removed = [key for key in self.counts if key[0] == MINUS]
         self.added = [key for key in self.counts if key[0] != MINUS]
 
-    def _keep_essence(self) -> bool:
+    def _drop_cosmetic_lines(self) -> bool:
         """Leaves out blank and re-indented lines, unless there is nothing else."""
         counts = dict(self.counts)
         counts.pop(b"+", None)
@@ -89,7 +93,7 @@ class Edit:
         return bool(counts)
 
     @cached_property
-    def stakes(self) -> dict[bytes, float]:
+    def significance(self) -> dict[bytes, float]:
         """What each line adds to the edit's meaning.
 
         Lines that are replaced only say where the edit is. They count as far as they outnumber
@@ -106,20 +110,20 @@ class Edit:
     def replaced(self) -> list[bytes]:
         """The first lines that the edit removes, as written, be they settled or not."""
         start, end = self._span
-        lines = self.hunk.lines[start : min(end, start + 60)] if self.hunk else []
+        lines = self.hunk.lines[start : min(end, start + _REPLACED_LINES)] if self.hunk else []
         return [line for line in lines if line[0] == MINUS]
 
     @cached_property
     def context(self) -> tuple[list[bytes], list[bytes]]:
-        """The telling lines above and below, nearest first, each as if it had been added."""
+        """The distinctive lines above and below, nearest first, each as if it had been added."""
         if not self.hunk:
             return [], []
         start, end = self._span
         above = self.hunk.lines[max(0, start - 2 * _CONTEXT) : start][::-1]
-        return _telling(above), _telling(self.hunk.lines[end : end + 2 * _CONTEXT])
+        return _distinctive(above), _distinctive(self.hunk.lines[end : end + 2 * _CONTEXT])
 
     @cached_property
-    def surroundings(self) -> frozenset[bytes]:
+    def context_keys(self) -> frozenset[bytes]:
         return frozenset(self.context[0] + self.context[1])
 
     @cached_property
@@ -128,9 +132,9 @@ class Edit:
         return gpus(b"\n".join(self.added)) - gpus(b"\n".join(self.replaced))
 
 
-def _telling(lines: list[bytes]) -> list[bytes]:
+def _distinctive(lines: list[bytes]) -> list[bytes]:
     keys = [b"+" + line.translate(None, BLANKS) for line in lines if line[0] == SPACE]
-    return [key for key in keys if len(key) >= 20 or weight(key) > FILLER][:_CONTEXT]
+    return [key for key in keys if len(key) >= _LONGEST_FILLER or weight(key) > FILLER][:_CONTEXT]
 
 
 class FileChange:
@@ -145,7 +149,7 @@ class FileChange:
         lines = [line for hunk in self.hunks for line in hunk.lines if line[0] == MINUS]
         lines += [line for hunk in self.hunks for line in hunk.lines if line[0] == PLUS]
         squeezed = b"\n".join([b"", *_whole_file_lines(diff), *lines]).translate(None, BLANKS)
-        self.essence = _EMPTY_LINE.sub(b"", squeezed)
+        self.normalised = _EMPTY_LINE.sub(b"", squeezed)
         """The key of each changed line that is not empty, after a line break."""
         self.settled: set[bytes] = set()
         """Lines that are already known to be on both sides."""
@@ -155,7 +159,7 @@ class FileChange:
 
     @cached_property
     def keys(self) -> list[bytes]:
-        return self.essence.split(b"\n")[1:]
+        return self.normalised.split(b"\n")[1:]
 
     def edits(self, limit: int, sought: set[bytes]) -> list[Edit]:
         """Edits for the first `limit` unsettled lines, and for those of `sought` after them."""
@@ -203,26 +207,26 @@ class Change:
         self.files = [FileChange(self, diff) for diff in patch.files]
         self.paths = sorted(diff.path for diff in patch.files)
         self.edits: list[Edit] = []
-        """Filled in by `excerpts`, for patches that need a closer look."""
+        """Filled in by `sampling`, for patches that need a closer look."""
 
     @cached_property
     def subject(self) -> str:
-        """A plain diff has only its file name to go by."""
+        """The subject of the mail. A plain diff has only its file name to go by."""
         words = re.sub("[-_]", " ", stem(self.name).removesuffix(".patch"))
         return self.patch.mail.subject or words
 
     @cached_property
     def fingerprint(self) -> tuple[bytes, ...]:
         """Equal for patches that add and remove the same lines, whatever the files are called."""
-        return tuple(sorted(file.essence for file in self.files))
+        return tuple(sorted(file.normalised for file in self.files))
 
     @cached_property
     def gpus(self) -> set[bytes]:
         """The GPUs that the patch names more often than the lines that it removes did."""
         balance: Counter[bytes] = Counter()
         for file in self.files:
-            if b"gfx" in file.essence or b"GFX" in file.essence:
-                removed, _, added = file.essence.partition(b"\n+")
+            if b"gfx" in file.normalised or b"GFX" in file.normalised:
+                removed, _, added = file.normalised.partition(b"\n+")
                 balance.update(name.lower() for name in GPU.findall(added))
                 balance.subtract(name.lower() for name in GPU.findall(removed))
         return {b"gfx" + name for name in +balance}
