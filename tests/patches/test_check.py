@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from patches.history import Commit, write_series
 from patches.large import write_250_patches_twice
@@ -7,8 +9,6 @@ from playground import CHECKOUT, write
 from stackbuild.patches.upstream import Upstream
 from stackbuild.sources.patchtext import PatchText
 from stackbuild.stack.stack import Stack
-
-RELEASES = Stack(CHECKOUT).releases
 
 
 def test_every_status(ground, library):
@@ -152,11 +152,31 @@ def test_upstream_is_judged_by_content(tmp_path, change, source, found):
     assert (not absent) == found
 
 
-@pytest.mark.parametrize("name", [n for n in RELEASES.names if RELEASES.load(n).previous])
-def test_no_shipped_release_loses_a_patch_of_its_previous(ground, name):
-    ground.babs(
-        "--stack", CHECKOUT, "patches", "check", RELEASES.load(name).previous, name, "--strict"
-    )
+def compare_with_previous(ground, stack):
+    """Checks each release of a stack that names a `previous`. Returns each patch's status."""
+    releases, found = Stack(stack).releases, {}
+    for name in releases.names:
+        if previous := releases.load(name).previous:
+            report = ground.json("--stack", stack, "patches", "check", previous, name, "--strict")
+            found[name] = {f"{r['project']}/{r['patch']}": r["status"] for r in report["patches"]}
+    return found
+
+
+def test_no_shipped_release_loses_a_patch_of_its_previous(ground):
+    """A `previous` may have no patches, so a release is added whose `previous` has real ones."""
+    for folder in ("binfo", "patches"):
+        shutil.copytree(CHECKOUT / folder, ground.stack / folder, dirs_exist_ok=True)
+    old, new = (ground.stack / "patches" / name for name in ("rocm-6.4-debian", "next"))
+    ground.release(new.name, extends=old.name, previous=old.name)
+    shutil.copytree(old, new)
+    patches = sorted(str(path.relative_to(old)) for path in old.glob("*/*.patch"))
+    found = compare_with_previous(ground, ground.stack)
+    assert patches and found.pop(new.name) == dict.fromkeys(patches, "kept")
+    assert found, "no shipped release names a previous one"
+
+    (new / patches[0]).unlink()
+    with pytest.raises(AssertionError, match=r'(?s)exit 1.*"lost"'):
+        compare_with_previous(ground, ground.stack)
 
 
 def test_250_patches_against_250_in_20_megabytes(ground):
