@@ -1,11 +1,13 @@
 """The job and memory budgets, with real make and ninja builds that run together."""
 
 import os
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from playground import COPY, write
+from properties import examples
 from stackbuild.jobs import forecast
 from stackbuild.jobs.budget import Budget, Demand
 from stackbuild.system import machine
@@ -196,39 +198,46 @@ def test_defaults_respect_affinity(ground):
     )
 
 
-def random_demand(chance, name):
-    memory = chance.choice([0, 0, 4 * GIB])
-    return Demand(
-        name, chance.randint(1, 8) * GIB // 2, memory, chance.random() < 0.3, chance.random()
-    )
+def demands(name):
+    per_job = st.integers(1, 8).map(lambda halves: halves * GIB // 2)
+    memory = st.sampled_from([0, 4 * GIB])
+    return st.builds(Demand, st.just(name), per_job, memory, st.booleans(), st.floats(0, 1))
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_no_sequence_of_steps_exceeds_a_budget_or_stalls(seed):
-    chance = random.Random(seed)
-    budget, waiting = Budget(chance.randint(1, 32), chance.randint(1, 64) * GIB), []
-    for step in range(300):
-        waiting += [random_demand(chance, str(step))] if chance.random() < 0.3 else []
+@examples(50)
+@given(st.integers(1, 32), st.integers(1, 64), st.data())
+def test_no_sequence_of_steps_exceeds_a_budget_or_stalls(most, gibibytes, data):
+    budget, waiting = Budget(most, gibibytes * GIB), []
+    steps = st.lists(st.sampled_from(["ask", "grow", "release"]), min_size=40, max_size=300)
+    for number, step in enumerate(data.draw(steps)):
+        waiting += [data.draw(demands(str(number)))] if step == "ask" else []
         for share in budget.admit(waiting):
             waiting.remove(share.demand)
         assert budget.shares or not waiting
-        if budget.shares:
-            chance.choice([budget.grow, budget.grow, budget.release])(chance.choice(budget.shares))
+        if budget.shares and step != "ask":
+            share = budget.shares[data.draw(st.integers(0, len(budget.shares) - 1))]
+            (budget.grow if step == "grow" else budget.release)(share)
         jobs = sum(share.jobs for share in budget.shares)
         assert jobs <= budget.jobs
         assert jobs == 1 or sum(share.memory for share in budget.shares) <= budget.memory
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_simulated_run_is_never_faster_than_its_lower_bounds(seed):
-    chance, works = random.Random(seed), {}
-    for name in map(str, range(25)):
-        depends = tuple(chance.sample(sorted(works), min(len(works), chance.randrange(3))))
-        cpu = chance.uniform(1, 1000)
-        works[name] = forecast.Work(
-            random_demand(chance, name), cpu, cpu * chance.random() / 5, depends
-        )
-    machine_size = chance.randint(1, 64), chance.randint(8, 128) * GIB
+@st.composite
+def graphs_of_work(draw):
+    works = {}
+    for name in map(str, range(draw(st.integers(1, 25)))):
+        picked = draw(st.sets(st.sampled_from(list(works)), max_size=2)) if works else ()
+        depends = tuple(sorted(picked))
+        cpu = draw(st.floats(1, 1000))
+        serial = cpu * draw(st.integers(0, 20)) / 100
+        works[name] = forecast.Work(draw(demands(name)), cpu, serial, depends)
+    return works
+
+
+@examples(50)
+@given(graphs_of_work(), st.integers(1, 64), st.integers(8, 128))
+def test_a_simulated_run_is_never_faster_than_its_lower_bounds(works, jobs, gibibytes):
+    machine_size = jobs, gibibytes * GIB
     seconds = forecast.simulate(works, *machine_size)
     assert max(forecast.lower_bounds(works, *machine_size).values()) <= seconds + 1e-3
     assert seconds <= sum(work.cpu for work in works.values()) + 1e-3

@@ -1,14 +1,16 @@
 """Each kind of change rebuilds exactly the right packages, seen in what the program prints."""
 
 import os
-import random
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine import diamond
 from engine.diamond import compiled, printed
 from playground import Playground, commit, git, write
+from properties import examples
 
 EVERYTHING = {"base", "left", "right", "app"}
 
@@ -190,40 +192,53 @@ def sdk_files(ground):
     }
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "2"))))
-def test_random_edits_and_builds_end_in_the_sdk_of_a_clean_build(ground, seed):
-    chance = random.Random(seed)
+def make_edit(ground, kind, name, value):
+    """`name` is `left` or `right`, and `value` from 0 to 2."""
+    match kind:
+        case "header":
+            write(ground.source("base"), {"base.h": diamond.base_header(value)})
+        case "source with an old time":
+            write(ground.source(name), {f"{name}.c": diamond.side(name, value)})
+            os.utime(ground.source(name) / f"{name}.c", (1000, 1000))
+        case "option":
+            ground.change(name, build={"options": {"BONUS": str(value)} if value else {}})
+        case "patch":
+            ground.patch(name, {"other.c": f"int other_{name}(void) {{ return {value + 1}; }}\n"})
+        case "add or delete a file":
+            extra = ground.source(name) / "extra.c"
+            write(extra.parent, {extra.name: None if extra.exists() else f"int extra_{name};\n"})
+        case "reset" | "reset base":
+            ground.babs(["-ca", "-co", "-rs"][value], name if kind == "reset" else "base")
+        case "gpus":
+            ground.babs("-c", "--gpus", ["gfx1030", "gfx1100", "gfx1030 gfx90a"][value])
+        case "delete the link":
+            ground.sdk.unlink(missing_ok=True)
+        case "clean":
+            ground.babs("--clean", name)
+
+
+KINDS = [
+    *("header", "source with an old time", "option", "patch", "add or delete a file"),
+    *("reset", "reset base", "gpus", "delete the link", "clean"),
+]
+# An edit, and the targets of the build that follows it, if one does.
+STEPS = st.tuples(
+    st.tuples(st.sampled_from(KINDS), st.sampled_from(["left", "right"]), st.integers(0, 2)),
+    st.sampled_from([None, None, (), (), ("left",), ("right",), ("base",)]),
+)
+
+
+# Hypothesis starts with the simplest example. Unique steps keep that from being one edit repeated.
+@examples(2)
+@given(steps=st.lists(STEPS, min_size=14, max_size=14, unique_by=lambda step: step[0]))
+def test_random_edits_and_builds_end_in_the_sdk_of_a_clean_build(tmp_path_factory, steps):
+    ground = Playground(tmp_path_factory.mktemp("edits"))
     diamond.make(ground)
     ground.babs("-b")
-    for _ in range(14):
-        name, value = chance.choice(["left", "right"]), chance.randrange(3)
-        match chance.randrange(9):
-            case 0:
-                write(ground.source("base"), {"base.h": diamond.base_header(value)})
-            case 1:
-                write(ground.source(name), {f"{name}.c": diamond.side(name, value)})
-                os.utime(ground.source(name) / f"{name}.c", (1000, 1000))
-            case 2:
-                ground.change(name, build={"options": {"BONUS": str(value)} if value else {}})
-            case 3:
-                ground.patch(
-                    name, {"other.c": f"int other_{name}(void) {{ return {value + 1}; }}\n"}
-                )
-            case 4:
-                extra = ground.source(name) / "extra.c"
-                write(
-                    extra.parent, {extra.name: None if extra.exists() else f"int extra_{name};\n"}
-                )
-            case 5:
-                ground.babs(chance.choice(["-ca", "-co", "-rs"]), chance.choice([name, "base"]))
-            case 6:
-                ground.babs("-c", "--gpus", chance.choice(["gfx1030", "gfx1100", "gfx1030 gfx90a"]))
-            case 7:
-                ground.sdk.unlink(missing_ok=True)
-            case 8:
-                ground.babs("--clean", name)
-        if chance.random() < 0.6:
-            ground.babs("-b", *chance.choice([[], [], [name], ["base"]]))
+    for edit, targets in steps:
+        make_edit(ground, *edit)
+        if targets is not None:
+            ground.babs("-b", *targets)
     ground.babs("-b")
 
     clean = Playground(ground.root / "clean")

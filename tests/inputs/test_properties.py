@@ -4,7 +4,6 @@ SEEDS=n lengthens these tests.
 """
 
 import os
-import random
 import re
 import resource
 import shutil
@@ -14,8 +13,11 @@ from fractions import Fraction
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from playground import CHECKOUT, write
+from properties import SEEDS, examples
 from stackbuild.engine.project import Project
 from stackbuild.errors import BabsError, InputError, as_work_error
 from stackbuild.events import Events
@@ -41,10 +43,29 @@ trusted_keys: [key]
 retries: 0
 """
 
+GPUS = GpuTable(CHECKOUT / "binfo/gpus.yaml")
+SHIPPED = Stack(CHECKOUT)
 
-@pytest.fixture(params=range(int(os.environ.get("SEEDS", "1"))))
-def chance(request):
-    """Also fails a test that takes a minute of processor time, or 200 MB."""
+# A mutation picks a character, line, word or value, and puts a template's text in its place.
+PIECES = [r"(?<=: ).+", r"(?s).", r".+\n?", r"[\w.]+"]
+TEMPLATES = ["{scrap}", "", "{scrap}{piece}", "{other}"]
+positions = st.sampled_from(range(4096))
+mutations = st.lists(
+    st.tuples(
+        st.sampled_from(PIECES),
+        positions,
+        positions,
+        st.sampled_from(TEMPLATES),
+        st.sampled_from(SCRAPS),
+    ),
+    min_size=1,
+    max_size=3,
+)
+
+
+@pytest.fixture(autouse=True)
+def limits():
+    """Fails a test that takes a minute of processor time for each of SEEDS, or 200 MB."""
 
     def give_up(*_):
         pytest.fail("it hangs")
@@ -53,40 +74,37 @@ def chance(request):
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
     before, handler = peak_kilobytes(), signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 60)
-    yield random.Random(request.param)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 60 * SEEDS)
+    yield
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     signal.signal(signal.SIGVTALRM, handler)
     assert peak_kilobytes() - before < 200_000
 
 
-def mutated(chance, text):
-    for _ in range(chance.choice([1, 1, 2, 4])):
-        unit = chance.choice([r"(?s).", r".+\n?", r"[\w.]+", r"(?<=: ).+", r"(?<=: ).+"])
-        spans = [match.span() for match in re.finditer(unit, text)] or [(0, 0)]
-        (start, end), other = chance.choice(spans), slice(*chance.choice(spans))
-        scrap = chance.choice(SCRAPS)
-        new = chance.choice(["", scrap, scrap, scrap + text[start:end], text[other]])
+def mutated(text, changes):
+    for pattern, at, other_at, template, scrap in changes:
+        spans = [match.span() for match in re.finditer(pattern, text)] or [(0, 0)]
+        (start, end), other = spans[at % len(spans)], slice(*spans[other_at % len(spans)])
+        new = template.format(scrap=scrap, piece=text[start:end], other=text[other])
         text = text[:start] + new + text[end:]
     return text
 
 
-def cased(chance, text):
-    return "".join(chance.choice([letter, letter.upper()]) for letter in text)
+def in_any_case(text):
+    return st.tuples(*(st.sampled_from([letter, letter.upper()]) for letter in text)).map("".join)
 
 
-def test_gpu_lists(chance):
-    table = GpuTable(CHECKOUT / "binfo/gpus.yaml")
-    for _ in range(300):
-        names = chance.choices(list(table.gpus), k=chance.randint(0, 6))
-        gaps = ("".join(chance.choices(" ,;\t\n\xa0", k=chance.randint(1, 3))) for _ in names)
-        text = "".join(cased(chance, name) + gap for name, gap in zip(names, gaps, strict=True))
-        parsed = table.parse(text, "")
-        assert sorted(parsed) == sorted(set(names))
-        assert parsed == table.parse(",".join(reversed(names)), "")
-        with suppress(InputError):
-            parsed = table.parse(text := mutated(chance, text), "")
-            assert set(parsed) == set(re.findall(r"\w+", text.lower()))
+@examples(300)
+@given(st.lists(st.sampled_from(list(GPUS.gpus)), max_size=6), st.data(), mutations)
+def test_gpu_lists(names, data, changes):
+    gaps = st.text(" ,;\t\n\xa0", min_size=1, max_size=3)
+    text = "".join(data.draw(in_any_case(name)) + data.draw(gaps) for name in names)
+    parsed = GPUS.parse(text, "")
+    assert sorted(parsed) == sorted(set(names))
+    assert parsed == GPUS.parse(",".join(reversed(names)), "")
+    with suppress(InputError):
+        parsed = GPUS.parse(text := mutated(text, changes), "")
+        assert set(parsed) == set(re.findall(r"\w+", text.lower()))
 
 
 @pytest.mark.parametrize(
@@ -98,57 +116,72 @@ def test_gpu_lists(chance):
     ids=["sizes", "durations"],
 )
 @pytest.mark.filterwarnings("ignore::stackbuild.errors.InputWarning")
-def test_amounts(chance, parse, units):
-    for _ in range(1000):
-        number = str(chance.randrange(5000)) + chance.choice(["", ".5", ".25", ".0"])
-        unit = chance.choice(list(units))
-        text = number + chance.choice(["", " "]) + cased(chance, unit)
-        assert parse(text) == pytest.approx(float(Fraction(number) * units[unit]), abs=0.5, rel=0)
-        with suppress(ValueError):
-            assert 0 <= parse(mutated(chance, text)) < 2**63
+@examples(500)
+@given(data=st.data(), changes=mutations)
+def test_amounts(parse, units, data, changes):
+    number = str(data.draw(st.integers(0, 4999)))
+    number += data.draw(st.sampled_from(["", ".5", ".25", ".0"]))
+    unit = data.draw(st.sampled_from(list(units)))
+    text = number + data.draw(st.sampled_from(["", " "])) + data.draw(in_any_case(unit))
+    assert parse(text) == pytest.approx(float(Fraction(number) * units[unit]), abs=0.5, rel=0)
+    with suppress(ValueError):
+        assert 0 <= parse(mutated(text, changes)) < 2**63
 
 
-def test_blists(chance, tmp_path):
-    names = list("abcdefgh")
-    write(tmp_path, {f"binfo/core/{name}.yaml": "" for name in names})
-    stack, expected = Stack(tmp_path), {}
-    for number in range(60):
-        choices = {
-            form: [name]
-            for name in names
-            for form in (name, name.upper(), f"binfo/core/{name}.yaml")
-        }
-        choices |= dict(list(expected.items())[:20]) | {"": [], "# a": []}
-        lines = chance.choices(list(choices), k=chance.randint(0, 4))
-        ends = ["\n", "\r\n", " \t\n", " # b\n"]
-        text = "".join(chance.choice(["", "\t"]) + line + chance.choice(ends) for line in lines)
-        encoded = text.encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))
-        write(tmp_path / "binfo/extra", {(blist := f"{number}.blist"): encoded})
-        expected[blist] = list(dict.fromkeys(name for line in lines for name in choices[line]))
-        assert stack.targets(blist) == expected[blist]
-        write(tmp_path, {"mutated.blist": mutated(chance, text + "mutated.blist" * (number % 2))})
-        with suppress(InputError):
-            assert set(stack.targets("mutated.blist")) <= set(names)
+@examples(40)
+@given(data=st.data(), changes=mutations, names_itself=st.booleans())
+def test_blists(tmp_path_factory, data, changes, names_itself):
+    """Each list may name packages in any form, and the lists before it."""
+    root, names = tmp_path_factory.mktemp("blists"), list("abcdefgh")
+    write(root, {f"binfo/core/{name}.yaml": "" for name in names})
+    stack = Stack(root)
+    meanings = {"": [], "# a": []} | {
+        form: [name] for name in names for form in (name, name.upper(), f"binfo/core/{name}.yaml")
+    }
+    starts, ends = st.sampled_from(["", "\t"]), st.sampled_from(["\n", "\r\n", " \t\n", " # b\n"])
+    blists = [f"{number}.blist" for number in range(3)]
+    for number, blist in enumerate(blists):
+        entries = st.sampled_from(list(meanings)) | st.sampled_from(["", *blists[:number]])
+        lines = data.draw(st.lists(entries, max_size=4))
+        text = "".join(data.draw(starts) + line + data.draw(ends) for line in lines)
+        encoding = data.draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+        write(root / "binfo/extra", {blist: text.encode(encoding)})
+        meanings[blist] = list(dict.fromkeys(name for line in lines for name in meanings[line]))
+        assert stack.targets(blist) == meanings[blist]
+    write(root, {"mutated.blist": mutated(text + "mutated.blist" * names_itself, changes)})
+    with suppress(InputError):
+        assert set(stack.targets("mutated.blist")) <= set(names)
 
 
-def outcomes(chance, root, texts, rounds, targets=()):
-    """Plans with one file of `texts` mutated at a time. Returns what came of it."""
+def outcome(root, name, text, targets=()):
+    """Plans while the file `name` holds `text`. Returns "planned", or the error's code."""
+    before = (root / name).read_bytes()
+    write(root, {name: text})
+    try:
+        with as_work_error():
+            project = Project(root, {}, Events())
+            plan = project.plan(targets)
+        assert project.memory >= 0 and project.jobs > 0
+        for package in plan.packages.values():
+            assert b"\\u0000" not in msgspec.json.encode([package.head, package.body])
+        return "planned"
+    except BabsError as error:
+        assert error.hint and (error.place or error.code == "unknown-package"), error
+        return error.code
+    finally:
+        write(root, {name: before})
+
+
+def outcomes(root, texts):
+    """Plans with one file of `texts` mutated at a time. Returns all that came of it."""
     found = set()
-    for _ in range(rounds):
-        name = chance.choice(sorted(texts))
-        write(root, {name: mutated(chance, texts[name])})
-        try:
-            with as_work_error():
-                project = Project(root, {}, Events())
-                plan = project.plan(targets)
-            assert project.memory >= 0 and project.jobs > 0
-            for package in plan.packages.values():
-                assert b"\\u0000" not in msgspec.json.encode([package.head, package.body])
-            found.add("planned")
-        except BabsError as error:
-            assert error.hint and (error.place or error.code == "unknown-package"), error
-            found.add(error.code)
-        write(root, {name: texts[name]})
+
+    @examples(150)
+    @given(st.sampled_from(sorted(texts)), mutations)
+    def plan(name, changes):
+        found.add(outcome(root, name, mutated(texts[name], changes)))
+
+    plan()
     return found
 
 
@@ -158,7 +191,7 @@ def no_variables(monkeypatch):
         monkeypatch.delenv(name)
 
 
-def test_a_mutated_stack_and_settings(chance, tmp_path, no_variables):
+def test_a_mutated_stack_and_settings(tmp_path, no_variables):
     shutil.copytree(CHECKOUT / "demo", tmp_path, dirs_exist_ok=True)
     texts = {str(path): path.read_text() for path in tmp_path.glob("binfo/core/*.yaml")}
     others = {
@@ -167,22 +200,25 @@ def test_a_mutated_stack_and_settings(chance, tmp_path, no_variables):
         "binfo/releases/base.yaml": "vars: {a: b}\nextends: demo\ndefault: true\nruns_as: {gfx1100: gfx1030}\n",
     }
     write(tmp_path, others)
-    assert {"planned", "yaml", "manifest"} <= outcomes(chance, tmp_path, texts, 150)
-    assert {"planned", "yaml", "setting"} <= outcomes(chance, tmp_path, others, 150)
+    assert {"planned", "yaml", "manifest"} <= outcomes(tmp_path, texts)
+    assert {"planned", "yaml", "setting"} <= outcomes(tmp_path, others)
 
 
-def test_mutated_shipped_manifests(chance, tmp_path, no_variables):
+def test_mutated_shipped_manifests(tmp_path, no_variables):
     """Each alone, under the shipped releases' variables, with stubs for what it depends on."""
-    shipped = Stack(CHECKOUT)
     shutil.copytree(CHECKOUT / "binfo/releases", tmp_path / "binfo/releases")
-    release = chance.choice(shipped.releases.names)
-    write(tmp_path / "binfo/releases", {"own.yaml": f"extends: {release}\npackages: []\n"})
     write(tmp_path, {"babs.yaml": "release: own\ngpus: gfx90a gfx1100\n"})
     stub = "source: {path: src}\nbuild: {system: cmake}\n"
-    write(tmp_path / "binfo/core", {path.name: stub for path in shipped.manifests.values()})
+    paths = {path.stem: path for path in SHIPPED.manifests.values()}
+    write(tmp_path / "binfo/core", {path.name: stub for path in paths.values()})
     found = set()
-    for path in chance.sample(sorted(shipped.manifests.values()), 8):
-        texts = {f"binfo/core/{path.name}": path.read_text()}
-        found |= outcomes(chance, tmp_path, texts, 10, [path.stem])
-        write(tmp_path, dict.fromkeys(texts, stub))
+
+    @examples(100)
+    @given(st.sampled_from(SHIPPED.releases.names), st.sampled_from(sorted(paths)), mutations)
+    def plan(release, name, changes):
+        write(tmp_path / "binfo/releases", {"own.yaml": f"extends: {release}\npackages: []\n"})
+        text = mutated(paths[name].read_text(), changes)
+        found.add(outcome(tmp_path, f"binfo/core/{name}.yaml", text, [name]))
+
+    plan()
     assert {"planned", "manifest"} <= found
