@@ -229,4 +229,4 @@ def test_headers_and_pip_are_those_of_the_sdks_python(ground):
 )
 def test_a_second_python_of_the_distribution_has_its_own_packages(family, package):
     second = Interpreter("/usr/bin/python3.99", "3.99", "")
-    assert python.cure(host(family, second), "python-headers")[1] == (package,)
+    assert python.remedy(host(family, second), "python-headers")[1] == (package,)

@@ -41,7 +41,10 @@ def ar_members(span: Span) -> Iterator[tuple[str, Span]]:
 
 
 def _check_index(archive: Span, index: Span, width: int) -> None:
-    """Only the symbol index shows that an archive was cut between two members."""
+    """Check that the symbol index points only inside the archive.
+
+    Only the symbol index shows that an archive was cut between two members.
+    """
     if count := int.from_bytes(index.peek(0, width), "big"):
         last = int.from_bytes(index.read(count * width, width, "the symbol index"), "big")
         archive.require(last, _AR_HEADER, "the header of the last indexed member")

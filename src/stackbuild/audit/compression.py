@@ -77,7 +77,10 @@ class Stream:
         self._packed_size -= len(decoder.unused_data)
 
     def _zstd(self) -> Iterator[bytes]:
-        """Feeds one block at a time: the decoder has no output limit, but a block has (128 KiB)."""
+        """Unpack a zstd stream.
+
+        It is fed one block at a time: the decoder has no output limit, but a block has (128 KiB).
+        """
         import zstandard
 
         decoder = zstandard.ZstdDecompressor(max_window_size=_WINDOW).decompressobj()

@@ -24,6 +24,8 @@ _DEEPEST = 4
 
 
 class Contents(msgspec.Struct, frozen=True):
+    """The GPU targets and the damage that were found in one file."""
+
     targets: frozenset[str] = frozenset()
     library: bool = False
     """A host binary, archive or wheel, which serves every GPU. A file of kernels may serve one."""
@@ -85,7 +87,10 @@ def _contents(span: Span, name: str, depth: int) -> Contents:
 
 
 def _of_members(members: Iterator[tuple[str, Span]], depth: int, *, library: bool) -> Contents:
-    """A damaged member is reported, and the sound ones still count."""
+    """The contents of an archive's members, taken together.
+
+    A damaged member is reported, and the sound ones still count.
+    """
     if depth == _DEEPEST:
         raise Damage(f"archives are nested more than {_DEEPEST} deep")
     found: set[str] = set()

@@ -19,6 +19,8 @@ _MOST_PROBLEMS = 10
 
 
 class StageAudit(msgspec.Struct, frozen=True):
+    """The GPU code in one package's files, and the warnings about it."""
+
     files: dict[str, list[str]]
     """The processors of each file that holds GPU code."""
     warnings: list[str]
@@ -85,7 +87,10 @@ def _unmet(pattern: str, files: Mapping[str, Contents], gpus: Sequence[str]) -> 
 def _check_matches(
     patterns: Sequence[str], files: Mapping[str, Contents], gpus: Sequence[str]
 ) -> Iterator[str]:
-    """Each library must serve every GPU. Files of kernels are split by GPU, and count as one."""
+    """Check the files that a manifest requires to hold GPU code.
+
+    Each library must serve every GPU. Files of kernels are split by GPU, and count as one.
+    """
     matches = {name: files[name] for p in patterns for name in fnmatch.filter(files, p)}
     if not matches:
         yield f"no file matches {patterns[0]}"
@@ -114,7 +119,10 @@ def _linked(tree: Tree, contents: Mapping[str, Contents]) -> dict[str, Contents]
 
 
 def _bare_indexes(contents: Mapping[str, Contents], gpus: Sequence[str]) -> Iterator[str]:
-    """A kernel library lists its kernels in files named after the GPU, beside the code objects."""
+    """Find kernel lists that have no code beside them.
+
+    A kernel library lists its kernels in files named after the GPU, beside the code objects.
+    """
     code: dict[str, set[str]] = {}
     indexes: dict[tuple[str, str], str] = {}
     wanted = processors(gpus)

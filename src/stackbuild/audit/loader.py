@@ -10,8 +10,7 @@ from functools import cached_property
 import msgspec
 
 from stackbuild.audit.elf import Elf, Linkage, read_elf
-from stackbuild.audit.span import Damage, open_span
-from stackbuild.audit.strings import find_strings
+from stackbuild.audit.span import CHUNK, Damage, Span, open_span
 from stackbuild.audit.tree import is_inside, shown
 from stackbuild.system.sandbox import UNCONFINED, Sandbox
 
@@ -21,9 +20,15 @@ _ORIGIN = re.compile(r"\$ORIGIN\b|\$\{ORIGIN\}")
 _LIBRARY_FOLDER = re.compile(r"(/lib(64)?(/[^/]+-linux-[^/]+)?|[.]libs)$")
 _DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
 _DRIVER = b"/dev/kfd"
+_LONGEST = 256
+_REST_OF_PATH = re.compile(rb"[\w.+/-]{0,200}")
+_MOST_FOUND = 20
+_MOST_SEARCHED = 64 << 20
 
 
 class Links(msgspec.Struct, frozen=True):
+    """The libraries that a binary cannot find, or takes from another ROCm."""
+
     unresolved: list[str]
     foreign: list[str]
 
@@ -119,7 +124,7 @@ def _describe(path: str, elf: Elf) -> _Binary:
 
 
 def _run_folders(binary: _Binary) -> list[str]:
-    """The loader ignores RPATH when there is a RUNPATH."""
+    """The folders of a binary's run path. The loader ignores RPATH when there is a RUNPATH."""
     return _absolute(binary.linkage.runpath or binary.linkage.rpath, binary)
 
 
@@ -158,3 +163,40 @@ def _configured(path: str, seen: set[str], sandbox: Sandbox) -> Iterator[str]:
                 for included in sorted(glob.glob(sandbox.outside(inside))):
                     if included not in seen:
                         yield from _configured(included, seen, sandbox)
+
+
+def find_strings(path: str, start: bytes) -> list[str]:
+    """The first few distinct paths in a file that begin with `start`."""
+    found: set[str] = set()
+    try:
+        with open_span(path) as span:
+            for region in _regions(span):
+                for text in _search(region, start):
+                    found.add(text)
+                    if len(found) == _MOST_FOUND:
+                        return sorted(found)
+    except (Damage, OSError):
+        # Reading the file's contents has reported that already.
+        pass
+    return sorted(found)
+
+
+def _regions(span: Span) -> list[Span]:
+    """The parts of a file that are searched for paths.
+
+    These are all of a text file, but only a binary's constants: code and debugging data are large.
+    """
+    if elf := read_elf(span):
+        return [section for name, section in elf.sections(b".rodata") if name == ".rodata"][:1]
+    head = span.peek(0, 1024)
+    return [] if b"\0" in head or head.startswith(b"!<arch>") else [span]
+
+
+def _search(region: Span, start: bytes) -> Iterator[str]:
+    for offset in range(0, min(region.size, _MOST_SEARCHED), CHUNK):
+        # The overlap completes a path that starts at the end of the chunk.
+        data = region.peek(offset, CHUNK + _LONGEST)
+        at = data.find(start)
+        while 0 <= at < CHUNK and (rest := _REST_OF_PATH.match(data, at + len(start))):
+            yield (start + rest[0]).decode().rstrip("./")
+            at = data.find(start, rest.end())

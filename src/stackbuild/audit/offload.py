@@ -153,7 +153,10 @@ def _in_offload_binary(span: Span) -> tuple[set[str], int]:
 
 
 def _in_entry(image: Span, name: str) -> set[str]:
-    """Entries for the host, for other vendors and in SPIR-V hold no code for an AMD GPU."""
+    """The targets of one entry of a container.
+
+    Entries for the host, for other vendors and in SPIR-V hold no code for an AMD GPU.
+    """
     if image.size == 0 or "amdgcn-" not in name:
         return set()
     return {_target_of(image, name)}
@@ -174,7 +177,10 @@ def _target_of(image: Span, name: str) -> str:
 
 
 def _stated_by(elf: Elf, claimed: str | None) -> str:
-    """For a processor that is newer than the table, the entry's name is all there is."""
+    """The target that a code object states.
+
+    For a processor that is newer than the table, the entry's name is all there is.
+    """
     stated = targets.from_flags(elf.os_abi, elf.abi_version, elf.flags)
     return stated or claimed or f"unknown-{elf.flags & 0xFF:#04x}"
 

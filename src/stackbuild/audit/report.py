@@ -9,9 +9,8 @@ import msgspec
 
 from stackbuild.audit.contents import read_contents
 from stackbuild.audit.elf import read_elf
-from stackbuild.audit.loader import Loader
+from stackbuild.audit.loader import Loader, find_strings
 from stackbuild.audit.span import Damage, open_span
-from stackbuild.audit.strings import find_strings
 from stackbuild.audit.targets import processors
 from stackbuild.audit.tree import is_inside, list_tree, shown
 from stackbuild.errors import InputError
@@ -21,7 +20,10 @@ _USUAL_PREFIX = b"/opt/rocm"
 
 
 class Report(msgspec.Struct, frozen=True):
-    """Keys are paths relative to the audited folder, or the path of a single file as given."""
+    """The result of an audit.
+
+    Keys are paths relative to the audited folder, or the path of a single file as given.
+    """
 
     files: dict[str, list[str]] = {}
     """The processors that each file holds code for, such as `gfx90a`."""
@@ -37,7 +39,10 @@ class Report(msgspec.Struct, frozen=True):
 
 
 def audit_path(path: Path, sandbox: Sandbox = UNCONFINED) -> Report:
-    """Libraries outside `path` are looked for in the base, if there is one."""
+    """Audit a file or a folder.
+
+    Libraries outside `path` are looked for in the base, if there is one.
+    """
     try:
         mode = path.stat().st_mode
     except OSError as error:
@@ -68,7 +73,10 @@ def _audit_folder(folder: Path, sandbox: Sandbox) -> Report:
 def audit_links(
     root: Path, binaries: Mapping[str, Path], folders: Iterable[str], sandbox: Sandbox
 ) -> Report:
-    """Only what `binaries` link to, with the library folders among `folders`, all below `root`."""
+    """Audit only the links of `binaries`.
+
+    Their library folders are among `folders`, and all are below `root`.
+    """
     report, loader = Report(), Loader(str(root), folders, sandbox)
     for name, path in binaries.items():
         _add_links(report, name, str(path), loader)
@@ -76,7 +84,10 @@ def audit_links(
 
 
 def _audit_file(path: Path) -> Report:
-    """A file in `bin` or `lib` is judged as a part of the prefix above."""
+    """Audit a single file.
+
+    A file in `bin` or `lib` is judged as a part of the prefix above.
+    """
     folder = path.resolve().parent
     root = str(folder.parent if folder.name in ("bin", "lib", "lib64") else folder)
     name = shown(str(path))

@@ -8,7 +8,10 @@ from stackbuild.audit.elf import printable
 
 
 class Tree(msgspec.Struct, frozen=True):
-    """`files` and `links` map names, which are relative and fit for JSON, to paths."""
+    """The listing of a folder.
+
+    `files` and `links` map names, which are relative and fit for JSON, to paths.
+    """
 
     root: str
     files: dict[str, str]
@@ -18,7 +21,7 @@ class Tree(msgspec.Struct, frozen=True):
 
 
 def list_tree(top: str | os.PathLike[str]) -> Tree:
-    """Follows no link below `top`, and leaves out pipes and devices."""
+    """List all below `top`, without following links, and without pipes and devices."""
     root = os.path.realpath(top)
     files, links, unreadable, folders = {}, {}, {}, []
     pending = [(root, "")]

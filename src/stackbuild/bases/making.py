@@ -18,7 +18,7 @@ from stackbuild.events import Events, Phase, Progress
 from stackbuild.sources import unpacking
 from stackbuild.sources.debian import DebianArchive
 from stackbuild.sources.downloads import Downloads
-from stackbuild.sources.network import Network, PassingError
+from stackbuild.sources.network import Network, TransientError
 from stackbuild.stack.bases import Definition
 from stackbuild.system import files, process
 from stackbuild.system.sandbox import Command, Sandbox
@@ -266,6 +266,6 @@ class Maker:
             hint = f"The mirror has moved on. `babs base update` takes today's packages. {see}"
             return WorkError("not-served", cause, hint=hint)
         if re.search(r"Failed to fetch (?!.*(\b404\b|signat|signed))", said):
-            return PassingError("download", cause, hint=f"Check the network. {see}")
+            return TransientError("download", cause, hint=f"Check the network. {see}")
         step = "Run the command again" if "dpkg" in said else "Check the setting debian_mirror"
         return WorkError("base", cause, hint=f"{step}. {see}")

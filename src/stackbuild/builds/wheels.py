@@ -15,7 +15,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 from stackbuild.errors import WorkError, check_room
-from stackbuild.sources.network import Network, PassingError
+from stackbuild.sources.network import Network, TransientError
 from stackbuild.stack.manifest import Body
 from stackbuild.store.intake import Intake
 from stackbuild.store.output import PREFIX, Output, combine, exported, link_entries
@@ -101,7 +101,9 @@ class Requirements:
             files.remove(partial)
             said = done.stderr.decode(errors="replace").strip()
             check_room(said, self._folder)
-            kind = PassingError if re.search(r"Retrying|timed out|Connection", said) else WorkError
+            kind = (
+                TransientError if re.search(r"Retrying|timed out|Connection", said) else WorkError
+            )
             hint = "Check the pin under `python` in the manifest, and pip's settings."
             raise kind("download", f"pip cannot fetch {pin}: {said.splitlines()[-1]}", hint=hint)
         if self._place(pin).exists():

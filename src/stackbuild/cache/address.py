@@ -15,7 +15,10 @@ _S3_OPTIONS = ("endpoint", "region", "anonymous")
 
 
 class Address(Struct, frozen=True):
-    """`root` has neither credentials nor a query, and is what messages show."""
+    """The location of a cache, and the credentials for it.
+
+    `root` has neither credentials nor a query, and is what messages show.
+    """
 
     kind: Literal["folder", "http", "s3"]
     root: str
@@ -31,7 +34,10 @@ class Address(Struct, frozen=True):
         return dict(parse_qsl(self.query, keep_blank_values=True))
 
     def scrub(self, text: str) -> str:
-        """A library's message, which may quote a URL, a redirect or the server's answer."""
+        """Remove the credentials from a message.
+
+        A library's message may quote a URL, a redirect or the server's answer.
+        """
         text = urls.public(text)
         for secret in filter(None, (self.query, self.password, self.user)):
             text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)

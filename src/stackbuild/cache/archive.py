@@ -37,7 +37,10 @@ class _Version(Struct, frozen=True):
 
 
 class _Envelope(_Version, frozen=True):
-    """`sha256` and `signature` cover the bytes of `body` as they stand in the file."""
+    """The index of an archive, with its signature.
+
+    `sha256` and `signature` cover the bytes of `body` as they stand in the file.
+    """
 
     sha256: str
     signer: str
@@ -46,7 +49,10 @@ class _Envelope(_Version, frozen=True):
 
 
 class _Body(Struct, frozen=True):
-    """`documents` holds each one's size and hash; `blobs`, which are named by hash, their size."""
+    """The signed part of the index.
+
+    `documents` holds each one's size and hash; `blobs`, which are named by hash, their size.
+    """
 
     subject: msgspec.Raw
     documents: dict[str, tuple[int, str]]
@@ -91,7 +97,10 @@ def write(
 
 
 class Reader(Generic[T]):
-    """Reads and verifies the index at once. `unpack` or `verify` reads the rest."""
+    """Reads and verifies an archive.
+
+    The index is read at once. `unpack` or `verify` reads the rest.
+    """
 
     def __init__(self, stream: IO[bytes], kind: type[T], keyring: Keyring) -> None:
         self._unpacked = zstandard.ZstdDecompressor().stream_reader(stream, closefd=False)

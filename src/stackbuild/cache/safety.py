@@ -38,7 +38,10 @@ def check_key(key: str) -> None:
 
 
 def check(result: Result, output: Output) -> None:
-    """A link may point anywhere, as Debian's do, but no path may lead through one."""
+    """Refuse a result that is unsafe to install.
+
+    A link may point anywhere, as Debian's do, but no path may lead through one.
+    """
     for record in (result, output):
         if record.format > record.FORMAT:
             raise newer_format(WorkError, record.format, record.FORMAT)

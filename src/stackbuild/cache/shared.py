@@ -21,7 +21,10 @@ _TRIES = 2
 
 
 class Entry(Struct, frozen=True, tag="entry"):
-    """`key` is signed with the rest, so an entry cannot be passed off as another."""
+    """What the cache holds for one key.
+
+    `key` is signed with the rest, so an entry cannot be passed off as another.
+    """
 
     key: str
     result: Result
@@ -33,7 +36,9 @@ def entry_path(key: str) -> str:
 
 
 class SharedCache:
-    """Safe to use from several threads. Nothing that goes wrong in the cache fails a build.
+    """Pulls results from a shared cache, and pushes them there.
+
+    It is safe to use from several threads. Nothing that goes wrong in the cache fails a build.
 
     `will_push` refuses at once what could never be pushed to, and lets a folder be new.
     """
@@ -152,7 +157,10 @@ class SharedCache:
             return entry.result
 
     def _explain_first_miss(self) -> None:
-        """A mistyped name should not cost hours of building without a word."""
+        """Warn if the cache itself is missing.
+
+        A mistyped name should not cost hours of building without a word.
+        """
         first, self._may_be_missing = self._may_be_missing, False
         if first and self._storage.is_missing():
             self._warn("missing", f"the cache {self.name} does not exist")

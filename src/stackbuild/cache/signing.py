@@ -65,7 +65,10 @@ def _load(path: str) -> "Ed25519PrivateKey":
 
 
 class Keyring:
-    """Once it holds any key, it demands a trusted signature, unless `allow_unsigned`."""
+    """The key that signs, and the keys that are trusted.
+
+    Once it holds any key, it demands a trusted signature, unless `allow_unsigned`.
+    """
 
     def __init__(self, trusted: Sequence[str], signing_key: str, *, allow_unsigned: bool) -> None:
         self._private = _load(signing_key) if signing_key else None

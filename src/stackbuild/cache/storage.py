@@ -22,7 +22,10 @@ _S3_BLOCK, _S3_FIRST_BLOCK = 16 << 20, 256 << 10
 
 
 class TransferError(Exception):
-    """`cut` and `refused` concern one file; `down`, the whole cache."""
+    """A file could not be read from or written to the cache.
+
+    `cut` and `refused` concern one file; `down`, the whole cache.
+    """
 
     def __init__(self, cause: str, kind: Literal["cut", "refused", "down"]) -> None:
         super().__init__(cause)
@@ -30,7 +33,10 @@ class TransferError(Exception):
 
 
 class _Download(io.RawIOBase):
-    """Tells a failing transport from a damaged archive and from a full disk, for the reader."""
+    """A stream from the cache.
+
+    It tells a failing transport from a damaged archive and from a full disk, for the reader.
+    """
 
     def __init__(self, source: Any, failure: Callable[[Exception], TransferError]) -> None:
         self._source = source
@@ -44,6 +50,8 @@ class _Download(io.RawIOBase):
 
 
 class Storage:
+    """Reads and writes the files of one cache."""
+
     def __init__(self, address: Address) -> None:
         self._address = address
         self._lock = threading.Lock()
@@ -54,7 +62,10 @@ class Storage:
 
     @property
     def _system(self) -> Any:
-        """Made on first use: a run with nothing to do should not wait for these imports."""
+        """The fsspec file system of the cache.
+
+        It is made on first use: a run with nothing to do should not wait for these imports.
+        """
         with self._lock:
             if self._opened is None:
                 self._opened = _file_system(self._address)

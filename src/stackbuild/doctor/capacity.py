@@ -22,7 +22,10 @@ def disk(folder: Path, needed: int) -> Check:
 
 
 def memory(demands: Sequence[Demand], root: Path = machine.ROOT) -> Check:
-    """The budget cuts the number of jobs, so only a single job can be too large."""
+    """Check that the largest single job fits into memory.
+
+    The budget cuts the number of jobs, so only a single job can be too large.
+    """
     total, free = machine.memory(root), machine.free_memory(root)
     detail = f"{format_size(free)} of {format_size(total)} of memory is free"
     if not demands:

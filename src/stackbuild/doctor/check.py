@@ -8,10 +8,12 @@ Status = Literal["ok", "warning", "failed"]
 
 
 class Check(Struct, frozen=True):
-    """`packages` of the host's distribution would cure it.
+    """One finding about the host.
 
-    `stops` is the error code with which a build is refused. A failure that rests on an estimate,
-    or on a guess at what a recipe uses, has none.
+    `packages` of the host's distribution would remedy it.
+
+    `stops` is the error code with which a build is refused. A failure that rests on an estimate, or
+    on a guess at what a recipe uses, has none.
     """
 
     name: str

@@ -30,7 +30,10 @@ _CHOOSE = "The settings cc and cxx choose the compiler."
 
 
 class Kind(Struct, frozen=True):
-    """`library` is the major version of the GCC whose C++ headers it uses, if it uses any."""
+    """The family and version of a compiler.
+
+    `library` is the major version of the GCC whose C++ headers it uses, if it uses any.
+    """
 
     family: str
     version: str
@@ -41,7 +44,10 @@ class Kind(Struct, frozen=True):
 
 
 def kind_of(host: Host, compiler: str, language: str = "c++") -> Kind:
-    """By its macros, since `--version` says only "cc", or whatever a wrapper likes."""
+    """Identify a compiler by its macros.
+
+    Its `--version` says only "cc", or whatever a wrapper likes.
+    """
     source = "#ifdef __cplusplus\n#include <cstddef>\n#endif\n"
     printed = host.probe(compiler, "-E", "-dM", f"-x{language}", "-", source=source).stdout
     macros = dict(re.findall(r"(?m)^#define (\w+) (\d+)$", printed.decode(errors="replace")))
@@ -71,7 +77,7 @@ def _library_headers(host: Host, major: str) -> tuple[str, ...]:
     return (_LIBRARY_HEADERS[host.distribution.naming].format(major),)
 
 
-def _cure(host: Host, compiler: str, fault: str) -> tuple[str, tuple[str, ...]]:
+def _remedy(host: Host, compiler: str, fault: str) -> tuple[str, tuple[str, ...]]:
     said = host.probe(compiler, "-v").stderr.decode(errors="replace")
     chosen = re.search(r"(?m)^Selected GCC installation: (.*/(\d+)[^/\n]*)$", said)
     if chosen and re.search(r"'new' file not found|-lstdc\+\+", fault):
@@ -82,7 +88,10 @@ def _cure(host: Host, compiler: str, fault: str) -> tuple[str, tuple[str, ...]]:
 
 
 def working(host: Host, users: Sequence[str]) -> Iterator[Check]:
-    """`users` have declared that they need a compiler."""
+    """Check that both compilers can build a program, and that they match.
+
+    `users` have declared that they need a compiler.
+    """
     cc, cxx = host.compilers.cc, host.compilers.cxx
 
     def failure(detail: str, hint: str, packages: tuple[str, ...]) -> Check:
@@ -98,7 +107,7 @@ def working(host: Host, users: Sequence[str]) -> Iterator[Check]:
     for compiler, language, fault in zip((cc, cxx), ("C", "C++"), faults, strict=True):
         if fault:
             detail = f"{compiler} cannot build a {language} program: {fault}"
-            yield failure(detail, *_cure(host, compiler, fault))
+            yield failure(detail, *_remedy(host, compiler, fault))
             return
     one, other = kinds
     yield Check("compiler", "ok", f"{cc} and {cxx} ({other}) compile and link")
@@ -108,7 +117,9 @@ def working(host: Host, users: Sequence[str]) -> Iterator[Check]:
 
 
 def newest_gcc(host: Host, *, needed: bool, root: Path = ROOT) -> Iterator[Check]:
-    """A clang that the plan builds will take the newest GCC's library, whatever `cxx` is.
+    """Check that the newest GCC has C++ headers.
+
+    A clang that the plan builds will take the newest GCC's library, whatever `cxx` is.
 
     Installing any front end of a newer GCC, as DKMS does, leaves that GCC without C++ headers.
     """

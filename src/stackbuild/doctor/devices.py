@@ -26,7 +26,7 @@ def _is_open(path: Path) -> bool:
     return os.access(path, os.R_OK | os.W_OK)
 
 
-def _way_in(device: Path) -> str:
+def _access_hint(device: Path) -> str:
     status = device.stat()
     if status.st_gid and status.st_mode & 0o060 == 0o060:
         with suppress(KeyError):
@@ -42,11 +42,11 @@ def kfd(root: Path = ROOT) -> Check:
         hint = "WSL has none." if _is_wsl(root) else f"Load the amdgpu driver. {passing}"
         return Check("kfd", "warning", f"no {device}: the SDK builds, but finds no GPU", hint)
     if not _is_open(device):
-        return Check("kfd", "warning", f"you may not open {device}", _way_in(device))
+        return Check("kfd", "warning", f"you may not open {device}", _access_hint(device))
     if not nodes:
         return Check("kfd", "warning", f"no render node in {root / 'dev/dri'}", passing)
     if not any(map(_is_open, nodes)):
-        return Check("kfd", "warning", f"you may not open {nodes[0]}", _way_in(nodes[0]))
+        return Check("kfd", "warning", f"you may not open {nodes[0]}", _access_hint(nodes[0]))
     return Check("kfd", "ok", f"you may open {device} and a render node")
 
 
@@ -63,7 +63,7 @@ def wsl(workspace: Path, root: Path = ROOT) -> Check:
 
 
 def choice(plan: Plan, present: Sequence[str]) -> Check:
-    """`present` are the GPUs of this machine."""
+    """Check the chosen GPUs against the plan, and against those `present` in this machine."""
     hint = "Choose with `babs -c`, or with --gpus."
     for name, package in plan.packages.items():
         if package.verdict.refused:

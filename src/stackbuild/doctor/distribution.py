@@ -28,7 +28,9 @@ _FAMILIES = {
 
 
 class Distribution(Struct, frozen=True, omit_defaults=True):
-    """`family` is empty for a distribution whose package names are not known.
+    """A Linux distribution, and how it installs packages.
+
+    `family` is empty for a distribution whose package names are not known.
 
     `within` names the base that has this distribution, if it is not the host's.
     """

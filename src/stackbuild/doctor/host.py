@@ -13,6 +13,8 @@ from stackbuild.system.toolchain import Compilers, Interpreter
 
 
 class Host(Struct, frozen=True):
+    """The compilers, Python and distribution of the place in which builds run."""
+
     compilers: Compilers
     interpreter: Interpreter
     distribution: Distribution

@@ -15,7 +15,7 @@ _VERSION = rb"(?:GLIBCXX|CXXABI)_\d+(?:\.\d+)+"
 _UPDATE = "`conda install -c conda-forge libstdcxx-ng` updates conda's."
 
 
-def _rivals(
+def _other_copies(
     sdk: Path, interpreter: Interpreter, env: Mapping[str, str]
 ) -> Iterator[tuple[str, Status, str, str]]:
     """Each library, how sure it is to win, when it does, and what to do; the surest first."""
@@ -39,11 +39,11 @@ def _newest_last(name: bytes) -> tuple[bool, list[int]]:
 
 
 def check(sdk: Path, interpreter: Interpreter, env: Mapping[str, str]) -> Check:
-    if rivals := [one for one in _rivals(sdk, interpreter, env) if os.path.isfile(one[0])]:
+    if copies := [one for one in _other_copies(sdk, interpreter, env) if os.path.isfile(one[0])]:
         # A copy of the library names every version, without needing any.
         users = (path for name, path in list_tree(sdk).files.items() if "libstdc++" not in name)
         needed = symbol_versions(users, _VERSION)
-        for path, status, when, hint in rivals:
+        for path, status, when, hint in copies:
             if lacking := needed - symbol_versions([path], _VERSION):
                 newest = max(lacking, key=_newest_last).decode()
                 detail = f"{path} lacks {newest}, which the SDK needs, and is loaded {when}"

@@ -60,8 +60,8 @@ def workspace(root: Path, packages: Sequence[Package]) -> Check:
         return Check("workspace", "ok", str(root))
     built = [one for one in packages if one.from_source]
     autotools = [one for one in built if one.body.build.system == "autotools"]
-    if doomed := users_of("automake", autotools):
-        detail = f"{root} holds white space, which automake refuses (for {some(doomed)})"
+    if refused := users_of("automake", autotools):
+        detail = f"{root} holds white space, which automake refuses (for {some(refused)})"
         return Check("workspace", "failed", detail, hint, stops="workspace")
     # A configure that was written by hand may cope, and so may a script that quotes well.
     at_risk = [one.name for one in autotools or built if one.body.build.system != "cmake"]

@@ -75,9 +75,9 @@ def _version(host: Host, need: HostRequirement, ranged: bool) -> str | None:
     return version_in(done.stdout + done.stderr)
 
 
-def _cure(host: Host, name: str, need: HostRequirement) -> tuple[str, tuple[str, ...]]:
+def _remedy(host: Host, name: str, need: HostRequirement) -> tuple[str, tuple[str, ...]]:
     if need.python_header or need.python_module:
-        return python.cure(host, name)
+        return python.remedy(host, name)
     if not (packages := host.packages(name)):
         return f"No package of {host.distribution.name} is known to hold {name}.", ()
     if need.pkg_config and not host.sandbox.which("pkg-config"):
@@ -87,7 +87,7 @@ def _cure(host: Host, name: str, need: HostRequirement) -> tuple[str, tuple[str,
 
 
 def _compiler_range(host: Host, text: str, bounds: str, users: str) -> Check | None:
-    """None where `compiler.working` says all that there is to say."""
+    """Check a range of GCC versions; None where `compiler.working` says all there is to say."""
     if not (bounds and host.compilers.cxx):
         return None
     kind, name = compiler.kind_of(host, host.compilers.cxx), f"host:{text}"
@@ -111,7 +111,7 @@ def _requirement(host: Host, text: str, names: list[str]) -> Check | None:
         return _compiler_range(host, text, bounds, users)
     need = host.table.get(name) or HostRequirement(program=name)
     if (version := _version(host, need, bool(bounds))) is None:
-        hint, packages = _cure(host, name, need)
+        hint, packages = _remedy(host, name, need)
         return Check(title, "failed", f"{text} is missing {users}", hint, packages, "host")
     if bounds and not version:
         hint = "See to the range yourself, or give its entry in binfo/host.yaml a `version`."

@@ -19,7 +19,7 @@ def has_module(host: Host, module: str) -> bool:
     return not host.probe(host.interpreter.path, "-ISc", f"import {module}").returncode
 
 
-def cure(host: Host, requirement: str) -> tuple[str, tuple[str, ...]]:
+def remedy(host: Host, requirement: str) -> tuple[str, tuple[str, ...]]:
     """A hint, and the packages that add a part to this very interpreter."""
     path, version = host.interpreter.path, host.interpreter.version
     if os.path.dirname(path) != "/usr/bin":
@@ -36,7 +36,7 @@ def headers(host: Host, *, needed: bool) -> Check:
     if has_header(host, "Python.h"):
         return Check("python-headers", "ok", f"{path} has Python.h")
     detail = f"{path} has no Python.h, which extension modules need"
-    return Check("python-headers", severity(needed), detail, *cure(host, "python-headers"))
+    return Check("python-headers", severity(needed), detail, *remedy(host, "python-headers"))
 
 
 def pip(host: Host, *, needed: bool) -> Check:
@@ -44,4 +44,4 @@ def pip(host: Host, *, needed: bool) -> Check:
     if has_module(host, "ensurepip"):
         return Check("python-venv", "ok", f"{path} has ensurepip")
     detail = f"{path} has no ensurepip, so the SDK gets no pip"
-    return Check("python-venv", severity(needed), detail, *cure(host, "python-venv"))
+    return Check("python-venv", severity(needed), detail, *remedy(host, "python-venv"))

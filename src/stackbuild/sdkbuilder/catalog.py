@@ -16,7 +16,10 @@ Warn = Callable[[str], None]
 
 
 class Origin(Struct, frozen=True):
-    """A folder of sources. Without a `url` it is used as it is. `names` are its patch folders."""
+    """A folder of sources, with its repository and patches.
+
+    Without a `url` it is used as it is. `names` are its patch folders.
+    """
 
     folder: Path
     url: str = ""
@@ -63,6 +66,8 @@ def recipe_files(root: Path) -> list[Path]:
 
 
 class Catalog:
+    """Finds the recipes of a checkout, and the sources that each is built from."""
+
     def __init__(self, root: Path, evaluation: Evaluation) -> None:
         self.root = root
         self.evaluation = evaluation
@@ -89,7 +94,7 @@ class Catalog:
         return self.evaluation.recipes[path]
 
     def named(self, name: str) -> list[Recipe]:
-        """By the name of its file, or else all that have this BINFO_APP_NAME, the core's first."""
+        """The recipe of this file name, or else all of this BINFO_APP_NAME, core ones first."""
         paths = [*self.evaluation.recipes, *self.evaluation.broken]
         if path := next((path for path in paths if path.stem.lower() == name.lower()), None):
             return [self.recipe(path)]
@@ -101,7 +106,10 @@ class Catalog:
         raise InputError("unknown-package", f"unknown package {name!r}", hint=hint)
 
     def _peers(self, recipe: Recipe) -> list[Recipe]:
-        """What a core recipe is built from must not depend on which extras were loaded."""
+        """The recipes that this one may share a repository with.
+
+        What a core recipe is built from must not depend on which extras were loaded.
+        """
         return self.core if recipe in self.core else self.recipes
 
     @cached_property

@@ -30,7 +30,10 @@ _NOT_TRACKED = (".babs", "babs.yaml", "build_cfg.user", "builddir", "packages", 
 
 
 def parse_gpus(listed: str | Sequence[str], place: str) -> tuple[str, ...]:
-    """In the order given. That tool's patches know GPUs that our table does not."""
+    """The GPUs of a list, in the order given.
+
+    They are not looked up, since the patches of rocm_sdk_builder know GPUs that our table lacks.
+    """
     text = listed if isinstance(listed, str) else " ".join(listed)
     names = tuple(dict.fromkeys(split(text)))
     for name in names:
@@ -41,7 +44,10 @@ def parse_gpus(listed: str | Sequence[str], place: str) -> tuple[str, ...]:
 
 
 class Checkout:
-    """`everything` selects all recipes, not only the core list, when there is no target."""
+    """A rocm_sdk_builder checkout, with the choices and targets of one run.
+
+    `everything` selects all recipes, not only the core list, when there is no target.
+    """
 
     def __init__(
         self, project: Project, targets: Sequence[str] = (), *, everything: bool = False
@@ -151,7 +157,10 @@ class Checkout:
         return self.catalog if choices == self.choices else self._load(choices), choices
 
     def built_from(self, recipe: Recipe) -> Key | None:
-        """Stamps of the other tool are taken to stand for the checkout as it is found."""
+        """The key of what the recipe was last built from.
+
+        Stamps of the other tool are taken to stand for the checkout as it is found.
+        """
         stamps = Stamps(recipe)
         if (key := stamps.key()) or not stamps.started():
             return key
@@ -175,7 +184,10 @@ class Checkout:
 
     @cached_property
     def _in_use(self) -> set[Recipe]:
-        """A stray copy of a recipe must not be the one that a clone is measured against."""
+        """The recipes that this checkout really builds.
+
+        A stray copy of a recipe must not be the one that a clone is measured against.
+        """
         started = (recipe for recipe in self.catalog.recipes if Stamps(recipe).started())
         return {*self.catalog.core, *self.selection, *started}
 

@@ -25,6 +25,8 @@ from stackbuild.system.git import EMAIL, Repository
 
 
 class Clone:
+    """Fetches one repository of a checkout, and moves it between pins."""
+
     def __init__(self, origin: Origin, network: Network, events: Events) -> None:
         self.origin = origin
         self.path = origin.folder
@@ -39,7 +41,10 @@ class Clone:
         return [series.Patch(path) for path in self.origin.series]
 
     def exists(self) -> bool:
-        """False also for the empty repository that a failed fetch of the other tool leaves."""
+        """Whether there is a clone with something in it.
+
+        False also for the empty repository that a failed fetch of the other tool leaves.
+        """
         top = self.worktree.repository()
         return top.exists() and bool(self.worktree.state() or top.resolve("HEAD^{commit}"))
 
@@ -84,7 +89,10 @@ class Clone:
             )
 
     def _examine(self) -> State:
-        """A clone that holds anything of the user's counts as current, with that as its edits."""
+        """Work out the state of a clone that the other tool made.
+
+        A clone that holds anything of the user's counts as current, with that as its edits.
+        """
         top = self.worktree.repository()
         head, pin = top.run("rev-parse", "HEAD"), self.pin()
         if pin is None:
@@ -147,7 +155,10 @@ class Clone:
                 self._remote.download(inner, path, "fetch", "--quiet", "--force", "--tags")
 
     def create(self, *, patched: bool) -> None:
-        """Fetch beside the clone's place, so that a failure leaves nothing there to build from."""
+        """Make the clone and check it out.
+
+        Fetch beside the clone's place, so that a failure leaves nothing there to build from.
+        """
         if not self.worktree.repository().exists():
             draft = Repository(files.fresh_folder(self.path.with_name(f".new-{self.path.name}")))
             try:
@@ -208,7 +219,10 @@ class Clone:
             files.remove(top.git_dir / "rebase-apply")
 
     def _keep_head(self, repository: Repository) -> None:
-        """The base of a clone that the other tool made may hold commits that nothing else names."""
+        """Give HEAD a ref, if it would otherwise be lost.
+
+        The base of a clone that the other tool made may hold commits that nothing else names.
+        """
         if not (head := repository.resolve("HEAD^{commit}")):
             return
         ours = repository.run("log", "-1", "--format=%ce", head) == EMAIL

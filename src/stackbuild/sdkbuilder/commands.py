@@ -40,7 +40,10 @@ _EXPORT = re.compile(r"""export (\w+)=(?:"([^"`\\]*)"|'([^'$]*)'|([^\s"'`\\;&|<>
 
 
 class Command(Struct, frozen=True):
-    """`folders` have to exist in the stage, as they did in the shared prefix."""
+    """A rewritten shell command.
+
+    `folders` have to exist in the stage, as they did in the shared prefix.
+    """
 
     text: str
     writes: bool = False
@@ -138,7 +141,10 @@ def place(text: str, phase: Phase) -> Command:
 
 
 def guarded(text: str) -> str:
-    """`bash -e` would overlook a failing `a && b`, and stop in the middle of `a; b`."""
+    """Shell text that fails the build just when the command as a whole fails.
+
+    `bash -e` would overlook a failing `a && b`, and stop in the middle of `a; b`.
+    """
     operators = {token["operator"] for token in _TOKEN.finditer(text)}
     compound = not operators.isdisjoint({";", "&&"}) or text.startswith("! ")
     if not compound or text.startswith("if ") or " #" in text or text.endswith("&"):

@@ -19,6 +19,8 @@ _PROGRAM = re.compile(r"(?:^|[;&|] *|_COMPILER=)([\w.+-]+)(?= |$)", re.MULTILINE
 
 
 class Relations(schema.Strict, frozen=True):
+    """The shipped table of what known projects need and provide."""
+
     needs: dict[str, tuple[str, ...]]
     provides: dict[str, tuple[str, ...]]
     toolchain: tuple[str, ...]
@@ -33,7 +35,7 @@ class Needs(Struct, frozen=True):
 
 
 def relations() -> Relations:
-    """With the names in lower case."""
+    """Load the shipped table, with the names in lower case."""
     document = Document(Path(__file__).with_name("relations.yaml"))
     read = schema.convert(document.data, Relations, document.place)
 
@@ -45,7 +47,10 @@ def relations() -> Relations:
 
 
 class Inference:
-    """`lists` are the blists. `recipes` has the core list first, then the extras in list order."""
+    """Infers the dependencies of each recipe.
+
+    `lists` are the blists. `recipes` has the core list first, then the extras in list order.
+    """
 
     def __init__(
         self, catalog: Catalog, recipes: Sequence[Recipe], lists: Sequence[Sequence[Recipe]]
@@ -69,7 +74,10 @@ class Inference:
         return [*core, *(other for before in own for other in before)]
 
     def _candidates(self, recipe: Recipe) -> list[Recipe]:
-        """Extras have no order among them, so one may need any other that does not need it."""
+        """The recipes that this one may depend on.
+
+        Extras have no order among them, so one may need any other that does not need it.
+        """
         before = self._listed_before(recipe)
         above = {recipe}
         while more := {
@@ -108,7 +116,10 @@ class Inference:
     def _known(
         self, name: str, by_name: Mapping[str, list[Recipe]], seen: set[str]
     ) -> Iterator[Recipe]:
-        """A project that this checkout lacks altogether stands for what it would have needed."""
+        """The recipes that stand for a needed project.
+
+        A project that this checkout lacks altogether stands for what it would have needed.
+        """
         present = {recipe.name.lower() for recipe in self._recipes}
         for needed in self.relations.needs.get(name, ()):
             yield from by_name.get(needed, ())

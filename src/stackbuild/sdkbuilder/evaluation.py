@@ -18,7 +18,10 @@ ANY_JOBS = "790013"
 
 
 class Choices(Struct, frozen=True):
-    """An empty prefix, models folder or job count leaves the choice to the checkout."""
+    """The settings that a checkout is evaluated with.
+
+    An empty prefix, models folder or job count leaves the choice to the checkout.
+    """
 
     gpus: tuple[str, ...] = ()
     prefix: str = ""
@@ -27,7 +30,10 @@ class Choices(Struct, frozen=True):
 
 
 class Evaluation(Struct, frozen=True):
-    """`shared` holds the variables that name the checkout's folders and versions."""
+    """The recipes and variables of a checkout, as bash saw them.
+
+    `shared` holds the variables that name the checkout's folders and versions.
+    """
 
     core: tuple[Path, ...]
     shared: dict[str, str]
@@ -67,7 +73,9 @@ def evaluate(
     *,
     tolerant: bool = False,
 ) -> Evaluation:
-    """The core recipes and `others`. describe.bash and setup.bash list the further `inputs`.
+    """Load the recipes in bash.
+
+    These are the core recipes and `others`. describe.bash and setup.bash list the further `inputs`.
 
     With `tolerant`, a recipe whose only fault is that its last command fails counts as `unclean`.
     """

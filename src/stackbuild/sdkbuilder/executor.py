@@ -18,6 +18,8 @@ from stackbuild.stack import signatures
 
 
 class Executor:
+    """Runs the phases that the selected recipes still need."""
+
     def __init__(self, checkout: Checkout) -> None:
         self.outcomes: dict[str, Outcome] = {}
         self._checkout = checkout
@@ -29,7 +31,7 @@ class Executor:
         self._signatures = signatures.load(checkout.project.workspace.root)
 
     def run(self) -> bool:
-        """False if a package failed."""
+        """Build the selection. Returns False if a package failed."""
         try:
             for recipe in self._checkout.selection:
                 outcome = self.outcomes[recipe.package] = self._attempt(recipe)
@@ -133,7 +135,10 @@ class Executor:
         return str(Tools(folder, compilers, UNCONFINED, ccache=False).folder)
 
     def _load(self, recipe: Recipe, path: Path) -> None:
-        """The finished recipes before it are loaded too, for their top-level exports."""
+        """Load a recipe into the build's shell.
+
+        The finished recipes before it are loaded too, for their top-level exports.
+        """
         checkout = self._checkout
         if self._shell is None:
             scratch = checkout.project.workspace.scratch / "shell"

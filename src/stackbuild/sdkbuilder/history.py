@@ -29,7 +29,10 @@ class History:
         self._old, self._clone = old, clone
 
     def covers(self, change: Change) -> bool:
-        """That tool applies nothing from the folders inside a series."""
+        """Whether the patch belongs to a series.
+
+        rocm_sdk_builder applies nothing from the folders inside a series.
+        """
         return "/" not in change.name
 
     def steps(
@@ -45,11 +48,11 @@ class History:
             if step := search.step(head, change, series.Patch(path)):
                 steps[change], head = step, step.after
             elif change in carried:
-                raise _baseless(path, search.clone, change)
+                raise _no_base_error(path, search.clone, change)
         return steps
 
 
-def _baseless(path: Path, clone: Clone, change: Change) -> WorkError:
+def _no_base_error(path: Path, clone: Clone, change: Change) -> WorkError:
     return WorkError(
         "patch",
         f"applies to no version of its files that was found in {clone.path}",
@@ -69,6 +72,8 @@ def _made(change: Change) -> list[str]:
 
 
 class _Search:
+    """Looks through one clone's history for the trees that old patches apply to."""
+
     def __init__(self, repo: ScratchRepo, clone: Clone, tag: str) -> None:
         self.clone = clone
         self._repo = repo
@@ -99,7 +104,10 @@ class _Search:
         return PatchTrees(head, after, file) if after else None
 
     def _candidates(self, head: str, change: Change, file: series.Patch) -> Iterator[str | None]:
-        """The likeliest first. The tag is no proof, since the recipe may have pinned another."""
+        """The trees that the patch may have been made on.
+
+        The likeliest first. The tag is no proof, since the recipe may have pinned another.
+        """
         if self._tagged:
             yield head
         if (blobs := self._named_blobs(head, file)) is not None:

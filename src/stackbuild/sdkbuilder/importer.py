@@ -17,9 +17,8 @@ from stackbuild.sdkbuilder import probing
 from stackbuild.sdkbuilder.catalog import Origin, read_list, recipe_files, saved_gpus
 from stackbuild.sdkbuilder.dependencies import Inference
 from stackbuild.sdkbuilder.evaluation import ANY_JOBS, LIST
-from stackbuild.sdkbuilder.exports import lasting, top_level_exports
 from stackbuild.sdkbuilder.manifests import Manifest
-from stackbuild.sdkbuilder.recipe import Recipe, code_of
+from stackbuild.sdkbuilder.recipe import Recipe, code_of, lasting, top_level_exports
 from stackbuild.sdkbuilder.report import REPORT, Entry, Report, as_markdown, longest_chain
 from stackbuild.stack.document import Data, Document
 from stackbuild.stack.gpus import version_of
@@ -35,7 +34,10 @@ def _plain(name: str) -> str:
 
 
 def package_names(recipes: Sequence[Recipe]) -> dict[Recipe, str]:
-    """BINFO_APP_NAME. Recipes that share it are named after their files, without the numbers."""
+    """The name of each recipe's package.
+
+    It is BINFO_APP_NAME. Recipes that share that are named after their files, without the numbers.
+    """
     count = Counter(_plain(recipe.name).lower() for recipe in recipes)
     names = {one: _plain(one.name) for one in recipes if count[_plain(one.name).lower()] == 1}
     for recipe in (recipe for recipe in recipes if recipe not in names):
@@ -62,6 +64,8 @@ def _copy(source: Path, target: Path) -> None:
 
 
 class Importer:
+    """Turns one checkout into a native stack."""
+
     def __init__(self, root: Path, events: Events) -> None:
         if not (root / LIST).is_file():
             cause, hint = f"has no {LIST}", "Name the top folder of a rocm_sdk_builder checkout."
@@ -98,7 +102,10 @@ class Importer:
         return bool(_GPU.fullmatch(name))
 
     def _gpu_table(self) -> Data:
-        """Ours, with the checkout's further GPUs. Its patches build for each GPU as itself."""
+        """The GPU table of the new stack.
+
+        It is ours, with the checkout's further GPUs, whose patches build for each GPU as itself.
+        """
         table = Document(shipped() / "binfo/gpus.yaml").data
         table = {
             gpu: {k: v for k, v in row.items() if k != "runs_as"} for gpu, row in table.items()
@@ -115,7 +122,10 @@ class Importer:
         return [recipes[path] for path in listed if path in recipes]
 
     def run(self, output: Path) -> Report:
-        """The stack appears in one step, and only once it is known to load."""
+        """Write the stack to `output`.
+
+        The stack appears in one step, and only once it is known to load.
+        """
         if output.exists() and (not output.is_dir() or any(output.iterdir())):
             hint = "Name a new or empty folder; nothing is overwritten."
             raise InputError("output", "is not empty", place=output, hint=hint)
@@ -208,7 +218,10 @@ class Importer:
         return [pattern.sub(lambda match: words[match[0]], text) for text in dict.fromkeys(texts)]
 
     def _write_patches(self, draft: Path, entries: dict[str, Entry]) -> None:
-        """Native packages with one pin share a tree, and their series apply in name order."""
+        """Copy the series into the new stack.
+
+        Native packages with one pin share a tree, and their series apply in name order.
+        """
         catalog, folder = self._catalog, draft / "patches" / self._release
         trees: dict[tuple[str, str], dict[Path, tuple[str, Origin]]] = {}
         for recipe, name in self._names.items():

@@ -27,7 +27,10 @@ _SEPARATORS = {";": "';'", ",": "','", " ": "' '", "\n": "'\\n'"}
 
 
 class Manifest:
-    """`copies` maps each folder of the new stack to the file or folder that it is copied from."""
+    """The manifest that one recipe becomes.
+
+    `copies` maps each folder of the new stack to the file or folder that it is copied from.
+    """
 
     def __init__(
         self,
@@ -49,7 +52,7 @@ class Manifest:
         self._extras: dict[str, Data] = {}
         self._files = f"binfo/files/{names[original]}"
         self._base = original.source
-        self.repairs += probed.doubts
+        self.repairs += probed.caveats
 
     def data(self, depends: list[str]) -> Data:
         recipe, probed = self._recipe, self._probed

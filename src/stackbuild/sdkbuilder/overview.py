@@ -10,6 +10,8 @@ from stackbuild.sdkbuilder.stamps import Stamps
 
 
 class Facts(Struct, frozen=True):
+    """What `list` says of a recipe."""
+
     name: str
     recipe: Path
     core: bool
@@ -22,12 +24,16 @@ class Facts(Struct, frozen=True):
 
 
 class Forecast(Facts, frozen=True):
+    """What `plan` says of a recipe."""
+
     action: str
     reason: str
     phases: list[str]
 
 
 class Condition(Struct, frozen=True):
+    """What `status` says of a recipe."""
+
     sdk: str
     source: str
     edits: list[str]

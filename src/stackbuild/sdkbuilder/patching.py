@@ -60,7 +60,10 @@ def _fetched(clone: Clone, commit: str) -> Fetched:
 
 
 def _save_target(clone: Clone) -> SaveTarget:
-    """Without submodules: that tool applies patches in the top repository only."""
+    """The clone as `patches save` sees it.
+
+    It has no submodules, since rocm_sdk_builder applies patches in the top repository only.
+    """
     if not clone.exists():
         return SaveTarget(clone.worktree, None, None)
     state = clone.state()
@@ -85,13 +88,16 @@ class _Release(Collection):
 
     @cached_property
     def _by_name(self) -> dict[str, Origin]:
-        """Core recipes first. An extra that shares their clone adds its series to the same tree."""
+        """The source that each patch folder is for.
+
+        Core recipes first. An extra that shares their clone adds its series to the same tree.
+        """
         origins = [o for o in map(self._recipes.origin, self._recipes.recipes) if o.url]
         widest = {(o.folder, o.rev): o for o in sorted(origins, key=lambda o: len(o.names))}
         return {name: widest[o.folder, o.rev] for o in reversed(origins) for name in o.names}
 
     def is_named(self, name: str) -> bool:
-        """Its folder need not exist yet."""
+        """Whether `name` stands for this release. Its folder need not exist yet."""
         places = (self._root / "patches" / name, Path(name), self._root / name)
         return name == self.name or self.folders[0].resolve() in map(Path.resolve, places)
 
@@ -126,7 +132,7 @@ class _Unpinned(Collection):
 
 
 def _loadable(checkout: Checkout) -> Catalog:
-    """Without the core recipes that are broken or missing, which would stop any other command."""
+    """The catalog without broken or missing core recipes, which would stop any other command."""
     found = evaluate(checkout.root, checkout.choices, recipe_files(checkout.root))
     core = tuple(path for path in found.core if path in found.recipes)
     if not core and found.broken:
@@ -135,7 +141,10 @@ def _loadable(checkout: Checkout) -> Catalog:
 
 
 def check(checkout: Checkout, old: str, new: str, find: Find) -> checking.Report:
-    """Reads the clones if `new` is the current release. Nothing is downloaded or written."""
+    """Say what became of each patch of `old` in `new`.
+
+    The clones are read if `new` is the current release. Nothing is downloaded or written.
+    """
     before = find(old)
     try:
         release = _Release(checkout, _loadable(checkout))
@@ -164,7 +173,10 @@ def port_plan(checkout: Checkout, old: str, new: str, find: Find) -> PortPlan:
 
 
 def verify(checkout: Checkout) -> list[Finding]:
-    """Without targets, also the patches that no recipe would apply."""
+    """Try each selected series on its pin.
+
+    Without targets, the patches that no recipe would apply are listed too.
+    """
     catalog, findings = checkout.catalog, []
     origins = dict.fromkeys(map(catalog.origin, checkout.selection))
     for origin in origins:

@@ -25,13 +25,16 @@ _COUNT_ARITHMETIC = re.compile(r"(\(\(|\blet |\bexpr |\[ |\bcase ).*_GPU_TARGET_
 
 
 class Probed(Struct, frozen=True):
-    """`recipe` was evaluated for `gpus`. `doubts` says what a manifest cannot follow."""
+    """A recipe, and how it depends on the GPUs.
+
+    `recipe` was evaluated for `gpus`. `caveats` says what a manifest cannot follow.
+    """
 
     recipe: Recipe
     gpus: tuple[str, ...] = GPUS
     supported: tuple[str, ...] = ()
     stand_in: str = ""
-    doubts: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
 
 
 def _names(code: str) -> set[str]:
@@ -59,7 +62,10 @@ def _with(text: str, gpus: Sequence[str], replacement: str) -> str:
 
 
 class Prober:
-    """`known` are the GPUs to try, and `chosen` those of the checkout."""
+    """Finds how recipes depend on the GPUs and job counts, by evaluating them with several.
+
+    `known` are the GPUs to try, and `chosen` those of the checkout.
+    """
 
     def __init__(self, root: Path, known: Sequence[str], chosen: tuple[str, ...]) -> None:
         self._root = root
@@ -130,29 +136,32 @@ class Prober:
             exact = stand_in in supported and all(
                 text == fallback for gpu, text in texts.items() if gpu not in supported
             )
-            doubt = "it filters the GPU list, and does more than `gpus` in the manifest can say"
+            caveat = "it filters the GPU list, and does more than `gpus` in the manifest can say"
             pair = supported[:2]
             again = self._again(recipe, pair)
             # The filter may have an order of its own.
             if _with(_text(again), pair, "") == _text(again):
                 pair = pair[::-1]
-            return Probed(again, pair, supported, stand_in, () if exact else (doubt,))
+            return Probed(again, pair, supported, stand_in, () if exact else (caveat,))
         # A second name shows which separator each list has.
         gpus = (*self._chosen, GPUS[0]) if self._chosen else GPUS
         chosen = " ".join(self._chosen) or "no particular GPU"
-        doubt = f"it branches on the GPU list; the manifest holds the outcome for {chosen}"
-        return Probed(self._again(recipe, gpus), gpus, doubts=(doubt,))
+        caveat = f"it branches on the GPU list; the manifest holds the outcome for {chosen}"
+        return Probed(self._again(recipe, gpus), gpus, caveats=(caveat,))
 
     def _with_counts(self, probed: Probed) -> Probed:
-        """Arithmetic on a stand-in gives nonsense, so such a recipe gets real numbers."""
-        inputs, doubts = {}, list(probed.doubts)
+        """Evaluate a recipe again if it computes with the number of jobs or GPUs.
+
+        Arithmetic on a stand-in gives nonsense, so such a recipe gets real numbers.
+        """
+        inputs, caveats = {}, list(probed.caveats)
         if _JOB_ARITHMETIC.search(probed.recipe.code):
             inputs["fixed_count"] = ""
-            doubts.append("it computes with job counts; the manifest holds this machine's numbers")
+            caveats.append("it computes with job counts; the manifest holds this machine's numbers")
         if _COUNT_ARITHMETIC.search(probed.recipe.code):
             inputs["fixed_gpu_count"] = count = str(len(self._chosen) or 1)
-            doubts.append(f"it computes with the number of GPUs; the manifest is made for {count}")
+            caveats.append(f"it computes with the number of GPUs; the manifest is made for {count}")
         if not inputs:
             return probed
         recipe = self._again(probed.recipe, probed.gpus, **inputs)
-        return Probed(recipe, probed.gpus, probed.supported, probed.stand_in, tuple(doubts))
+        return Probed(recipe, probed.gpus, probed.supported, probed.stand_in, tuple(caveats))

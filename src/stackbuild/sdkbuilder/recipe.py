@@ -1,4 +1,4 @@
-"""A `.binfo` file, as bash evaluated it."""
+"""A `.binfo` file as bash evaluated it, and the variables that it exports."""
 
 import os
 import re
@@ -10,9 +10,15 @@ from msgspec import Struct
 
 from stackbuild.errors import InputError
 
+JOB_COUNTS = re.compile(r"BINFO_BUILD_CPU_COUNT|BUILD_CPU_COUNT_\w+|MAX_JOBS")
+RESTORED = ("CFLAGS", "LDFLAGS", "LD_LIBRARY_PATH", "PATH", "PKG_CONFIG_PATH", "HIP_PLATFORM")
+
 
 class Phase(Struct, frozen=True):
-    """`key` is the phase's part in the names of a recipe's variables."""
+    """One step of a recipe's build.
+
+    `key` is the phase's part in the names of a recipe's variables.
+    """
 
     name: str
     key: str
@@ -54,7 +60,10 @@ class Values(Struct, frozen=True):
 
 
 class Recipe(Struct, frozen=True, eq=False):
-    """`package` is the file's name, which is unique; `name` need not be. `code` has no comments."""
+    """One `.binfo` file, with the values that it sets.
+
+    `package` is the file's name, which is unique; `name` need not be. `code` has no comments.
+    """
 
     path: Path
     code: str
@@ -147,3 +156,22 @@ def make_recipe(path: Path, values: Values, root: Path, shared: Mapping[str, str
         build_dir=folder(shared["BUILD_ROOT_DIR"]) / path.stem,
         values=values,
     )
+
+
+def top_level_exports(code: str, variables: Mapping[str, str]) -> dict[str, str]:
+    """The variables that a recipe exports when it is loaded.
+
+    Entries of arrays start with a quote, so they are not taken for these.
+    """
+    lines = re.findall(r"(?m)(?:^|; *|&& *|then +)export +(.*)", re.sub(r"(?m)^[\"'].*", "", code))
+    names = (name for line in lines for name in re.findall(r"(?:^| )([A-Za-z_]\w*)(?==| |$)", line))
+    return {name: variables[name] for name in names if name in variables}
+
+
+def lasting(exports: Mapping[str, str]) -> dict[str, str]:
+    """The exports that reach later recipes, apart from job counts, which the scheduler sets."""
+    return {
+        name: value
+        for name, value in exports.items()
+        if name not in RESTORED and not JOB_COUNTS.fullmatch(name)
+    }

@@ -2,7 +2,7 @@
 
 from stackbuild.errors import WorkError
 from stackbuild.sdkbuilder.catalog import Origin
-from stackbuild.sources.network import Network, PassingError, is_remote
+from stackbuild.sources.network import Network, TransientError, is_remote
 from stackbuild.sources.remotes import is_commit
 from stackbuild.system.git import SUBMODULE_MODE, GitError, Repository
 
@@ -16,6 +16,8 @@ def submodules(repository: Repository, commit: str) -> dict[str, str]:
 
 
 class Remote:
+    """Fetches from the server of one clone."""
+
     def __init__(self, origin: Origin, network: Network) -> None:
         self._origin = origin
         self._network = network
@@ -38,7 +40,7 @@ class Remote:
                 said = [line for line in error.cause.splitlines() if line.startswith("fatal: ")]
                 cause = f"cannot fetch {what}: {(said or [error.cause])[0].removeprefix('fatal: ')}"
                 hint = "Check the recipe's URL and revision, and the network."
-                raise PassingError("fetch", cause, place=url, hint=hint) from error
+                raise TransientError("fetch", cause, place=url, hint=hint) from error
 
         self._network.attempt(f"{what} of {url}", attempt, remote=is_remote(url))
 

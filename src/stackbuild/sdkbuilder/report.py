@@ -11,7 +11,10 @@ REPORT = "import-report.md"
 
 
 class Entry(Struct, frozen=True):
-    """With `repairs`, the manifest may not do what the recipe did. `notes` are for the record."""
+    """What the import made of one recipe.
+
+    With `repairs`, the manifest may not do what the recipe did. `notes` are for the record.
+    """
 
     recipe: str
     manifest: str
@@ -23,7 +26,10 @@ class Entry(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True):
-    """`longest_chain` is the longest chain of dependencies among the `core` packages."""
+    """The result of an import.
+
+    `longest_chain` is the longest chain of dependencies among the `core` packages.
+    """
 
     release: str
     packages: dict[str, Entry]

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 
 from stackbuild.sdkbuilder.evaluation import ANY_JOBS
-from stackbuild.sdkbuilder.exports import RESTORED
-from stackbuild.sdkbuilder.recipe import PHASES, Recipe
+from stackbuild.sdkbuilder.recipe import PHASES, RESTORED, Recipe
 from stackbuild.units import some
 
 _DOWNLOADS = re.compile(r"\b(pip3? install|wget|curl|git clone)\b")

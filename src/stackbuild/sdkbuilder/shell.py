@@ -15,7 +15,10 @@ _TICK_SECONDS = 0.5
 
 
 class Shell:
-    """`spare_tools` is searched last, for a host that lacks CMake or Ninja."""
+    """A bash process that runs the code that it is sent.
+
+    `spare_tools` is searched last, for a host that lacks CMake or Ninja.
+    """
 
     def __init__(self, root: Path, choices: Choices, scratch: Path, spare_tools: str) -> None:
         self.alive = True

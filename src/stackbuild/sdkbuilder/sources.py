@@ -34,6 +34,8 @@ class _Written(records.Record, frozen=True):
 
 
 class Sources:
+    """Keeps the clones of a checkout on their pins, and reads their edits."""
+
     def __init__(self, state: Path, network: Network, events: Events) -> None:
         self._state = state
         self._network = network
@@ -84,7 +86,10 @@ class Sources:
         return {path: entry for path, entry in edits.items() if entry}
 
     def identity(self, origin: Origin, foreign: Sequence[str], *, as_found: bool) -> Identity:
-        """Leaves out the folders in `foreign`. `as_found` ignores what a sync would change."""
+        """The source as a key sees it.
+
+        The folders in `foreign` are left out. `as_found` ignores what a sync would change.
+        """
 
         def covers(path: str) -> bool:
             return not any(files.is_within(path, folder) for folder in foreign)

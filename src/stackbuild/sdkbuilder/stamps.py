@@ -13,7 +13,10 @@ from stackbuild.units import some
 
 
 class Key(records.Record, frozen=True):
-    """`code` is the recipe's text, and `commands` what it came to with the settings."""
+    """All that a recipe was built from.
+
+    `code` is the recipe's text, and `commands` what it came to with the settings.
+    """
 
     code: str
     commands: str
@@ -23,7 +26,10 @@ class Key(records.Record, frozen=True):
 
 
 class Work(Struct, frozen=True):
-    """`phases` are to run. `discard` says what of the build folder cannot be trusted."""
+    """What a recipe still needs, and why.
+
+    `phases` are to run. `discard` says what of the build folder cannot be trusted.
+    """
 
     reason: str
     phases: tuple[Phase, ...] = ()
@@ -77,6 +83,8 @@ def _edit_changes(old: Key, new: Key) -> Iterator[str]:
 
 
 class Stamps:
+    """Reads and writes the stamps in one recipe's build folder."""
+
     def __init__(self, recipe: Recipe) -> None:
         self.folder = recipe.build_dir
         self.log = self.folder / "build.log"
@@ -97,7 +105,10 @@ class Stamps:
             records.save(self._key_file, key)
 
     def assess(self, old: Key | None, new: Key, *, repeat: bool) -> Work:
-        """`repeat` is for a recipe named by its path, which always builds and installs again."""
+        """Decide which phases have to run.
+
+        `repeat` is for a recipe named by its path, which always builds and installs again.
+        """
         missing = self.missing()
         if old:
             pins, edits = list(_pin_changes(old, new)), list(_edit_changes(old, new))
@@ -119,7 +130,10 @@ class Stamps:
         return Work("all phases are stamped, and nothing changed")
 
     def prepare(self, work: Work, key: Key) -> None:
-        """The stamps go first, so that an interruption cannot leave them beside the new key."""
+        """Clear what `work` replaces, and record the new key.
+
+        The stamps go first, so that an interruption cannot leave them beside the new key.
+        """
         for phase in work.phases:
             files.remove(self.folder / phase.stamp)
         if work.discard != "nothing":

@@ -6,18 +6,20 @@ from collections.abc import Mapping
 
 from stackbuild.sdkbuilder import commands, review
 from stackbuild.sdkbuilder.commands import SYSROOT, assignments
-from stackbuild.sdkbuilder.exports import JOB_COUNTS, RESTORED, top_level_exports
 from stackbuild.sdkbuilder.probing import PREFIX
 from stackbuild.sdkbuilder.recipe import (
     BUILD,
     CONFIG,
     INSTALL,
+    JOB_COUNTS,
     PHASES,
     POST_CONFIG,
     POST_INSTALL,
     PRE_CONFIG,
+    RESTORED,
     Phase,
     Recipe,
+    top_level_exports,
 )
 from stackbuild.stack.document import Data
 from stackbuild.units import some
@@ -39,7 +41,9 @@ _PLAIN = {
 
 
 class Translation:
-    """`inherited` are the exports that earlier recipes left; `exports`, those that this one leaves.
+    """The native `build` that does what one recipe did.
+
+    `inherited` are the exports that earlier recipes left; `exports`, those that this one leaves.
 
     Texts still hold the checkout's paths and the stand-ins.
     """

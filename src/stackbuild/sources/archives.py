@@ -40,13 +40,16 @@ _DAMAGE = (
 
 
 class Member(NamedTuple):
-    """A hard link has no content, and names the earlier member in `twin`. A folder has neither."""
+    """One file, link or folder of an archive.
+
+    A hard link has no content, and names the earlier member in `linked_to`. A folder has neither.
+    """
 
     path: str
     mode: str
     size: int = 0
     content: IO[bytes] | None = None
-    twin: str = ""
+    linked_to: str = ""
 
 
 class _TooLargeError(Exception):
@@ -56,7 +59,10 @@ class _TooLargeError(Exception):
 class _TarEntry(tarfile.TarInfo):
     @classmethod
     def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
-        """After the first member, tarfile would take a bad header for the archive's end."""
+        """Read the next header, and fail if it is bad.
+
+        After the first member, tarfile would take a bad header for the archive's end.
+        """
         is_first = not tar.offset
         try:
             return super().fromtarfile(tar)
@@ -66,7 +72,7 @@ class _TarEntry(tarfile.TarInfo):
             raise ValueError(f"it has a bad header ({error})") from error
 
     def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
-        """Tarfile's hook for subclasses. It would read a header of any length into memory."""
+        """Refuse an overlong header, which tarfile would read into memory. This is its hook."""
         if self.type in _HEADER_TYPES and not 0 <= self.size <= _LONGEST_HEADER:
             raise _TooLargeError(f"has a header of over {_LONGEST_HEADER >> 20} MB")
         return super()._proc_member(tar)  # type: ignore[misc, no-any-return]
@@ -109,7 +115,10 @@ def _zip_members(stream: IO[bytes]) -> Iterator[Member]:
 
 
 def _content(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes] | None:
-    """The archive itself stands at a plain member's bytes, and is much faster than its reader."""
+    """A stream of the member's bytes.
+
+    The archive itself stands at a plain member's bytes, and is much faster than its reader.
+    """
     return tar.extractfile(entry) if entry.issparse() else cast("IO[bytes]", tar.fileobj)
 
 
@@ -131,7 +140,7 @@ def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
             if entry.issym():
                 yield _link(entry.name, entry.linkname)
             elif entry.islnk():
-                yield Member(entry.name, "", twin=entry.linkname)
+                yield Member(entry.name, "", linked_to=entry.linkname)
             else:
                 content = _content(tar, entry) if entry.isfile() else None
                 yield Member(entry.name, _file_mode(entry.mode), entry.size, content)
@@ -169,7 +178,10 @@ def _quoted(path: str) -> bytes:
 
 
 def _check_folders(paths: Collection[str]) -> None:
-    """Of a link and a member below it, git would silently keep only one."""
+    """Refuse a path that lies below a file or link.
+
+    Of a link and a member below it, git would silently keep only one.
+    """
     for folder in {path.rpartition("/")[0] for path in paths}:
         while folder:
             if folder in paths:
@@ -178,7 +190,7 @@ def _check_folders(paths: Collection[str]) -> None:
 
 
 def copy_exactly(content: IO[bytes], size: int, sink: IO[bytes]) -> None:
-    """Exactly `size` bytes, or git would take content for commands."""
+    """Copy exactly `size` bytes, or git would take content for commands."""
     while size:
         if not (block := content.read(min(size, 1 << 16))):
             raise EOFError("a member is shorter than its header says")
@@ -186,15 +198,18 @@ def copy_exactly(content: IO[bytes], size: int, sink: IO[bytes]) -> None:
 
 
 def _write_files(members: Iterator[Member], sink: IO[bytes]) -> Collection[str]:
-    """Each is named along with its bytes, so that git builds the tree while the rest unpacks."""
+    """Send the members to `git fast-import`.
+
+    Each is named along with its bytes, so that git builds the tree while the rest unpacks.
+    """
     sizes: dict[str, int] = {}
     total = 0
     for count, member in enumerate(members, 1):
-        twin = clean_name(member.twin)
-        size = sizes.get(twin, 0) if twin else member.size
+        linked_to = clean_name(member.linked_to)
+        size = sizes.get(linked_to, 0) if linked_to else member.size
         total += size
         check_limits(count, total)
-        if not (member.content or member.twin):
+        if not (member.content or member.linked_to):
             continue
         path = clean_name(member.path)
         if not path or ".git" in path.lower().split("/"):
@@ -202,8 +217,8 @@ def _write_files(members: Iterator[Member], sink: IO[bytes]) -> Collection[str]:
         if member.content:
             sink.write(b"M %s inline %s\ndata %d\n" % (member.mode.encode(), _quoted(path), size))
             copy_exactly(member.content, size, sink)
-        elif twin in sizes:
-            sink.write(b"C %s %s\n" % (_quoted(twin), _quoted(path)))
+        elif linked_to in sizes:
+            sink.write(b"C %s %s\n" % (_quoted(linked_to), _quoted(path)))
         else:
             raise ValueError(f"its member {path!r} is a hard link to no earlier member")
         sizes[path] = size

@@ -41,7 +41,10 @@ def _has_its_name(path: Path) -> bool:
 
 
 def damaged_files(repository: Repository) -> list[Path]:
-    """Unlike `git fsck`, this unpacks no pack, and it names files rather than objects."""
+    """The packs and other files of git that are damaged.
+
+    Unlike `git fsck`, this unpacks no pack, and it names files rather than objects.
+    """
     objects, index = repository.git_dir / "objects", repository.git_dir / "index"
     found = [path for path in objects.glob("??/[0-9a-f]*") if not _has_its_name(path)]
     for listing in objects.glob("pack/pack-*.idx"):

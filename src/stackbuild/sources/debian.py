@@ -11,8 +11,7 @@ from pathlib import Path
 import msgspec
 
 from stackbuild.errors import WorkError, check_room
-from stackbuild.sources import transfer
-from stackbuild.sources.network import PassingError
+from stackbuild.sources.network import TransientError, temporary_download
 from stackbuild.stack.manifest import Debian
 from stackbuild.system import files, process
 from stackbuild.system.urls import without_logins
@@ -25,7 +24,7 @@ _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
 _RELEASE_SECONDS = 10
 
 
-class NoIndexError(PassingError):
+class NoIndexError(TransientError):
     """None of a mirror's indexes could be read, so it is of no use for any file."""
 
 
@@ -53,7 +52,7 @@ def _host_sources(fields: str, *options: str) -> dict[str, str]:
 def _says_debian(release_url: str) -> bool:
     """Whether a `Release` file is one of Debian's main archive."""
     try:
-        with transfer.temporary(release_url, _RELEASE_SECONDS) as path:
+        with temporary_download(release_url, _RELEASE_SECONDS) as path:
             return {b"Origin: Debian", b"Label: Debian"} <= set(path.read_bytes().splitlines())
     except WorkError:
         return False
@@ -168,4 +167,4 @@ class Apt:
         # The file may be in a list that could not be downloaded.
         self._needs_update = not self._has_all_lists
         cause = f"cannot fetch {name}: {said}"
-        raise PassingError("download", cause, place=place, hint="Check the network.")
+        raise TransientError("download", cause, place=place, hint="Check the network.")

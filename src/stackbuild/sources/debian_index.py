@@ -12,9 +12,13 @@ from typing import Any
 from urllib.parse import quote
 
 from stackbuild.errors import WorkError
-from stackbuild.sources import transfer
 from stackbuild.sources.debian import SUITES, NoIndexError, architecture
-from stackbuild.sources.network import PassingError, is_remote
+from stackbuild.sources.network import (
+    TransientError,
+    download_url,
+    is_remote,
+    temporary_download,
+)
 from stackbuild.stack.manifest import Debian
 from stackbuild.system.urls import without_logins
 
@@ -53,7 +57,7 @@ class MirrorIndex:
         with self._lock:
             path = self._find(package, sha256, folder)
         url = f"{self._mirror}/{quote(path, safe='/+')}"
-        return transfer.download(url, self._stall_seconds, folder, Path(path).name)
+        return download_url(url, self._stall_seconds, folder, Path(path).name)
 
     def _find(self, package: Debian, sha256: str, folder: Path) -> str:
         name = "source/Sources" if package.source else f"binary-{architecture()}/Packages"
@@ -76,7 +80,7 @@ class MirrorIndex:
             cause = str(failure or f"{place} has no {name} for {', '.join(SUITES)}")
             raise NoIndexError("download", cause, hint=hint)
         if failure:
-            raise PassingError("download", str(failure), hint=hint)
+            raise TransientError("download", str(failure), hint=hint)
         raise WorkError(
             "not-served", f"its indexes list no file with SHA-256 {sha256}", place=place
         )
@@ -86,13 +90,13 @@ class MirrorIndex:
         for suffix, opener in _OPENERS.items():
             try:
                 with (
-                    transfer.temporary(url + suffix, self._stall_seconds, folder) as path,
+                    temporary_download(url + suffix, self._stall_seconds, folder) as path,
                     opener(path, "rt", encoding="utf-8", errors="replace") as lines,
                 ):
                     return dict(_entries(lines))
             except (EOFError, lzma.LZMAError, gzip.BadGzipFile, zlib.error) as error:
                 place = without_logins(url + suffix)
-                raise PassingError("download", f"is damaged: {error}", place=place) from error
+                raise TransientError("download", f"is damaged: {error}", place=place) from error
             except WorkError as error:
                 is_missing = error.code == ("not-served" if is_remote(url) else "download")
                 if not is_missing:

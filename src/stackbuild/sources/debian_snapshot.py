@@ -10,8 +10,8 @@ from urllib.parse import quote
 import msgspec
 
 from stackbuild.errors import WorkError
-from stackbuild.sources import transfer
 from stackbuild.sources.debian import architecture
+from stackbuild.sources.network import download_url, temporary_download
 from stackbuild.stack.manifest import Debian
 from stackbuild.system import files
 from stackbuild.system.urls import without_logins
@@ -63,7 +63,7 @@ def fetch(archive: str, stall_seconds: int, package: Debian, sha256: str, folder
     )
     place = without_logins(url)
     try:
-        with transfer.temporary(url, stall_seconds, folder) as answer:
+        with temporary_download(url, stall_seconds, folder) as answer:
             listing = msgspec.json.decode(answer.read_bytes(), type=_Listing)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise WorkError("download", f"is no list of files: {error}", place=place) from error
@@ -73,7 +73,7 @@ def fetch(archive: str, stall_seconds: int, package: Debian, sha256: str, folder
     # One name may stand for several files, as when the security archive had its own.
     while True:
         sha1, name = candidates.pop(0)
-        path = transfer.download(f"{archive}/file/{sha1}", stall_seconds, folder, name)
+        path = download_url(f"{archive}/file/{sha1}", stall_seconds, folder, name)
         if not candidates or files.sha256(path) == sha256:
             return path
         path.unlink()

@@ -18,6 +18,8 @@ PLUS, MINUS, SPACE, _BACKSLASH = b"+- \\"
 
 
 class Hunk(Struct, frozen=True):
+    """One `@@` block of a diff."""
+
     header: str
     section: bytes
     """The function or heading that git names after the line numbers."""
@@ -26,7 +28,10 @@ class Hunk(Struct, frozen=True):
 
 
 class FileDiff(Struct, frozen=True):
-    """Its paths are fit to be shown, which the bytes of a real name need not be."""
+    """The changes that a patch makes to one file.
+
+    Its paths are fit to be shown, which the bytes of a real name need not be.
+    """
 
     path: str
     old_path: str
@@ -160,7 +165,10 @@ def _read_file(lines: list[bytes], at: int) -> tuple[FileDiff, int]:
 
 
 def _read_hunk(lines: list[bytes], at: int, header: re.Match[bytes]) -> tuple[Hunk, int]:
-    """Goes by the header's counts, as git does: the lines may themselves look like a patch."""
+    """Read the hunk at line `at`, and say where it ends.
+
+    It goes by the header's counts, as git does: the lines may themselves look like a patch.
+    """
     old, new = int(header[2] or 1), int(header[3] or 1)
     body = []
     end = len(lines)
@@ -204,12 +212,15 @@ def _halves(line: bytes) -> tuple[bytes, bytes]:
 
 
 def _below_prefix(name: bytes) -> bytes:
-    """Empty for a name without a folder, and for an absolute one."""
+    """A path without its first folder.
+
+    It is empty for a name without a folder, and for an absolute one.
+    """
     return b"" if name.startswith(b"/") else name.partition(b"/")[2]
 
 
 def _unquote(name: bytes) -> bytes:
-    """Git writes a name with unusual bytes as a C string."""
+    """Decode a name with unusual bytes, which git writes as a C string."""
     if name.startswith(b'"') and (match := re.match(rb'"((?:[^"\\]++|\\.)*+)"', name)):
         return re.sub(rb"\\([0-3][0-7]{2}|.)", _unescape, match[1])
     return name

@@ -8,10 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from stackbuild.errors import WorkError
-from stackbuild.sources import debian_snapshot, transfer
+from stackbuild.sources import debian_snapshot
 from stackbuild.sources.debian import Apt, DebianArchive, NoIndexError
 from stackbuild.sources.debian_index import MirrorIndex
-from stackbuild.sources.network import Network, is_remote
+from stackbuild.sources.network import (
+    Network,
+    download_url,
+    file_name,
+    is_remote,
+)
 from stackbuild.stack.manifest import Debian, Source
 from stackbuild.system import files
 
@@ -24,7 +29,7 @@ _SET_MIRROR = "Set debian_mirror in babs.yaml, or BABS_DEBIAN_MIRROR, to a Debia
 
 def _copy(path: str, folder: Path) -> Path:
     try:
-        return Path(shutil.copyfile(path, folder / transfer.file_name(path)))
+        return Path(shutil.copyfile(path, folder / file_name(path)))
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         hint = "Check the path in the manifest; it is relative to the stack."
         raise WorkError("download", str(error.strerror), place=path, hint=hint) from error
@@ -112,9 +117,7 @@ class Downloads:
         places: list[tuple[str, _Action]] = [
             (
                 url,
-                partial(_copy, url)
-                if url.startswith("/")
-                else partial(transfer.download, url, stall),
+                partial(_copy, url) if url.startswith("/") else partial(download_url, url, stall),
             )
             for url in source.urls
         ]

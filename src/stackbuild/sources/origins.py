@@ -23,7 +23,10 @@ Refresh = Literal["nothing", "branches", "all"]
 
 
 class Fetched(records.Record, frozen=True):
-    """`identity` is the commit or checksum. `parts` are the top repository, then the submodules."""
+    """A pin that is in the downloads.
+
+    `identity` is the commit or checksum. `parts` are the top repository, then the submodules.
+    """
 
     identity: str
     parts: tuple[Part, ...]
@@ -46,6 +49,8 @@ def _folder_identity(root: Path) -> str:
 
 
 class Origins:
+    """Fetches pins into the downloads, and remembers what each stood for."""
+
     def __init__(
         self, folder: Path, lock: LockFile, network: Network, events: Events, debian: DebianArchive
     ) -> None:

@@ -26,13 +26,18 @@ class Section(Struct, frozen=True):
 
 
 class Mail(Struct, frozen=True):
+    """The message of a patch."""
+
     subject: str
     date: str
     body: str
 
 
 class PatchText:
-    """`raw` is the text without what an editor did to it, and `header` its part above the diffs."""
+    """A patch, split into its message and its diffs.
+
+    `raw` is the text without what an editor did to it, and `header` its part above the diffs.
+    """
 
     def __init__(self, data: bytes) -> None:
         self.raw = _as_written(data)
@@ -41,7 +46,10 @@ class PatchText:
 
     @cached_property
     def sections(self) -> list[Section]:
-        """Keys are made of these, so to cut elsewhere would make users build again."""
+        """The patch, cut into one part for each file.
+
+        Keys are made of these, so to cut elsewhere would make users build again.
+        """
         texts = (self.raw[start:end] for start, end in pairwise([*self._starts, len(self.raw)]))
         return [Section(named_paths(one), one) for one in texts]
 
@@ -54,10 +62,10 @@ class PatchText:
 
     @cached_property
     def files(self) -> list[FileDiff]:
-        return [*self._strays, *read_files(self.raw[len(self.header) :])]
+        return [*self._plain_diffs, *read_files(self.raw[len(self.header) :])]
 
     @cached_property
-    def _strays(self) -> list[FileDiff]:
+    def _plain_diffs(self) -> list[FileDiff]:
         """Plain diffs above the first of git's, unless they are quoted in the message."""
         return read_files(re.split(END_OF_MESSAGE, self.header, maxsplit=1)[-1])
 
@@ -69,7 +77,7 @@ class PatchText:
         """Why it must not be applied, where git would not say so clearly, or not at all."""
         if self.raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             yield "it is saved as UTF-16, not as UTF-8"
-        for file in self._strays:
+        for file in self._plain_diffs:
             yield f"the plain diff of {file.path} stands above git's diffs, and not in its own file"
         for file in self.files:
             names = file.path.lower().split("/")

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from stackbuild.errors import WorkError
 from stackbuild.sources.damage import damaged_files
-from stackbuild.sources.network import Network, PassingError, is_remote
+from stackbuild.sources.network import Network, TransientError, is_remote
 from stackbuild.stack.manifest import is_git_location, stays_inside
 from stackbuild.system import files, records
 from stackbuild.system.git import SUBMODULE_MODE, GitError, Repository
@@ -53,7 +53,7 @@ def _cache_name(url: str) -> str:
 
 
 def _failure(error: GitError, url: str, rev: str) -> WorkError:
-    kind = WorkError if _FINAL.search(error.cause) else PassingError
+    kind = WorkError if _FINAL.search(error.cause) else TransientError
     cause = f"cannot fetch {rev}: {error.cause.splitlines()[0].removeprefix('fatal: ')}"
     return kind(
         "fetch", cause, place=url, hint="Check `git` and `rev` in the manifest, and the network."
@@ -61,6 +61,8 @@ def _failure(error: GitError, url: str, rev: str) -> WorkError:
 
 
 class Remotes:
+    """Fetches commits from git servers into the downloads."""
+
     def __init__(self, folder: Path, network: Network) -> None:
         self._folder = folder
         self._network = network

@@ -91,7 +91,10 @@ class Snapshot:
             self.tree = repository.run("write-tree", env=index)
 
     def _is_cut_short(self, path: str, entry: str) -> bool:
-        """Git deletes a file before it writes `entry` there."""
+        """Whether a file is as an interrupted checkout would leave it: missing, or begun.
+
+        Git deletes a file before it writes `entry` there.
+        """
         file = self.repository.path / path
         if file.is_symlink() or not file.is_file():
             return not file.is_symlink()

@@ -33,6 +33,8 @@ class SourceIdentity(Struct, frozen=True, omit_defaults=True):
 
 
 class Trees:
+    """Checks out, moves, scans and repairs the work trees of a workspace."""
+
     def __init__(self, folder: Path, origins: Origins, events: Events) -> None:
         self.origins = origins
         self._folder = folder
@@ -89,7 +91,10 @@ class Trees:
         return self.state(tree) is not None and not self.needs_sync(tree)
 
     def scan(self, tree: Tree, *, again: bool = False) -> Scan | None:
-        """None for a tree that is missing or damaged. Only `again` repairs, and needs the lock."""
+        """The files and local edits of a tree.
+
+        It is None for a missing or damaged tree. Only `again` repairs, and needs the lock.
+        """
         if again or not (tree in self._scans or tree in self._damaged):
             if (state := self.state(tree)) is None:
                 return None
@@ -105,7 +110,10 @@ class Trees:
         return self._scans.get(tree)
 
     def identity(self, checkout: Checkout, *, again: bool = False) -> SourceIdentity | None:
-        """None when it cannot be known before the tree is fetched or brought up to date."""
+        """The source as a key sees it.
+
+        It is None when it cannot be known before the tree is fetched or brought up to date.
+        """
         tree, source = checkout.tree, checkout.source
         pin, scan = self.origins.identity(tree.pin), self.scan(tree, again=again)
         edits = scan.edits if scan else {}
@@ -144,7 +152,10 @@ class Trees:
         self._link(tree, carry=False)
 
     def _repairing(self, tree: Tree, action: Callable[[], T]) -> T:
-        """Looking for damage reads every pack, so that waits until git has failed."""
+        """Run `action`, and if git fails, repair the tree and run it again.
+
+        Looking for damage reads every pack, so that waits until git has failed.
+        """
         try:
             return action()
         except WorkError as error:

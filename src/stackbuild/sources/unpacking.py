@@ -10,7 +10,9 @@ from stackbuild.system import files
 
 
 def unpack(archive: Path, root: Path, place: Callable[[str], str] = str) -> None:
-    """`place` gives each member's path below `root`, or nothing for one that is left out.
+    """Unpack an archive below `root`.
+
+    `place` gives each member's path below `root`, or nothing for one that is left out.
 
     A file that is there already is replaced, never written to, since it may have other names.
     """
@@ -28,16 +30,16 @@ def unpack(archive: Path, root: Path, place: Callable[[str], str] = str) -> None
         for count, member in enumerate(archives.archive_members(archive), 1):
             total += member.size
             archives.check_limits(count, total)
-            if not (member.content or member.twin) or not (target := located(member.path)):
+            if not (member.content or member.linked_to) or not (target := located(member.path)):
                 continue
             if target.is_dir() and not target.is_symlink():
                 raise ValueError(f"its member {member.path!r} would replace a folder")
             target.parent.mkdir(parents=True, exist_ok=True)
             target.unlink(missing_ok=True)
             if not member.content:
-                if not ((twin := located(member.twin)) and os.path.lexists(twin)):
+                if not ((linked_to := located(member.linked_to)) and os.path.lexists(linked_to)):
                     raise ValueError(f"its member {member.path!r} links to no earlier member")
-                shutil.copy(twin, target, follow_symlinks=False)
+                shutil.copy(linked_to, target, follow_symlinks=False)
             elif member.mode == archives.LINK:
                 target.symlink_to(os.fsdecode(member.content.read(member.size)))
             else:

@@ -80,6 +80,8 @@ def _check_out(folder: Path, position: Position, cache: Cache) -> None:
 
 
 class WorkTree:
+    """One checked-out source and its submodules, with the record of what was checked out."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._state_file = f"{path}/.git/babs-state.json"
@@ -102,7 +104,10 @@ class WorkTree:
         ), settled
 
     def scan(self, state: State) -> Scan:
-        """Git is asked only when a file's name or time changed since the last scan."""
+        """The files on disk, and the local edits among them.
+
+        Git is asked only when a file's name or time changed since the last scan.
+        """
         stamp, settled = self._stamp(state)
         if (known := records.load(self._scan_file, Scan)) and known.stamp == stamp:
             return known
