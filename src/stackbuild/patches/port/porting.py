@@ -48,7 +48,7 @@ class _Item(Struct, frozen=True):
 
 
 class _NewFile(Struct, frozen=True):
-    """A file of the new series. A `keeps_number` one keeps its number, if the order allows."""
+    """A file of the new series. `keeps_number` holds as far as the order allows."""
 
     name: str
     keeps_number: bool
