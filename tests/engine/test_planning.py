@@ -18,7 +18,7 @@ CMAKE = "build:\n  system: cmake\n"
         (HEAD + CMAKE + "  optoins: {}\n", "manifest", 4, "Did you mean options?"),
         (HEAD + "build:\n  system: meson\n", "manifest", 3, "not one of"),
         (HEAD + CMAKE + "  options:\n    A: 1\n    A: 2\n", "duplicate-key", 6, "twice"),
-        (HEAD + CMAKE + "  options:\n    A: 1\n    B: [x]\n", "manifest", 6, "build.options.B"),
+        (HEAD + CMAKE + "  options:\n    A: 1\n    B: {x: y}\n", "manifest", 6, "build.options.B"),
         (HEAD + CMAKE + "  options:\n    A: '{{ nothing }}'\n", "template", 5, "nothing"),
         (
             HEAD + CMAKE + "  options:\n    A: \"{{ ''.__class__.__mro__ }}\"\n",

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -126,13 +127,24 @@ def _add_project(bundle: Bundle, project: Project, names: list[str]) -> None:
         bundle.add("plan.json", _states(project, plan))
     for name in names:
         with bundle.attempt(f"recipe of {name}"):
-            _learn_file(bundle, manifest := project.stack.manifest(name))
-            bundle.add_file(f"{name}/manifest.yaml", manifest)
+            _add_manifests(bundle, project, name)
             package = project.plan([name]).packages[name]
             recipe = msgspec.to_builtins(package.head) | msgspec.to_builtins(package.body)
             recipe["patches"] = [one.name for use in package.checkouts for one in use.tree.series]
             bundle.redactor.learn(recipe)
             bundle.add(f"{name}/recipe.json", recipe)
+
+
+def _add_manifests(bundle: Bundle, project: Project, name: str) -> None:
+    """Add a package's manifest and the files that it inherits, as far as they can be told."""
+    manifest = project.stack.manifest(name)
+    with suppress(InputError):
+        manifest = project.stack.manifest_in(project.catalog.release, name)
+    _learn_file(bundle, manifest)
+    bundle.add_file(f"{name}/manifest.yaml", manifest)
+    for path in project.catalog.recipe(name).files[1:]:
+        _learn_file(bundle, path)
+        bundle.add_file(f"{name}/common/{path.name}", path)
 
 
 def _checkout(stack: Path) -> dict[str, object]:

@@ -18,7 +18,7 @@ from stackbuild.builds.tools import Tools
 from stackbuild.errors import WorkError
 from stackbuild.plan.package import Package
 from stackbuild.sources.trees import Trees
-from stackbuild.stack import templates
+from stackbuild.stack import placeholders
 from stackbuild.stack.manifest import Build
 from stackbuild.store.blobs import Blobs, name_for
 from stackbuild.store.output import Entry, Output, combine
@@ -63,7 +63,7 @@ def _filled(data: Any, places: Mapping[str, str]) -> Any:
         return {key: _filled(value, places) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return [_filled(item, places) for item in data]
-    return templates.fill(data, places) if isinstance(data, str) else data
+    return placeholders.fill(data, places) if isinstance(data, str) else data
 
 
 def _uses_mirror(recipe: Build) -> bool:

@@ -13,7 +13,11 @@ app = typer.Typer()
 
 
 class Kind(StrEnum):
+    """The kinds of file that have a schema."""
+
     MANIFEST = auto()
+    COMMON = auto()
+    LABELS = auto()
     RELEASE = auto()
     SETTINGS = auto()
 
@@ -29,6 +33,10 @@ def schema(
     match kind:
         case Kind.MANIFEST:
             document = editors.manifest_schema()
+        case Kind.COMMON:
+            document = editors.common_schema()
+        case Kind.LABELS:
+            document = editors.labels_schema()
         case Kind.RELEASE:
             document = editors.release_schema()
         case Kind.SETTINGS:

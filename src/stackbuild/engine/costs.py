@@ -11,7 +11,7 @@ from stackbuild.jobs.budget import Demand
 from stackbuild.jobs.forecast import Work
 from stackbuild.plan.package import Package
 from stackbuild.stack.manifest import Build
-from stackbuild.stack.templates import placeholder
+from stackbuild.stack.placeholders import placeholder
 from stackbuild.system import records
 from stackbuild.units import GIB, parse_duration, parse_size
 

@@ -21,6 +21,7 @@ from stackbuild.sources.origins import Origins
 from stackbuild.sources.trees import Trees
 from stackbuild.stack.document import Data
 from stackbuild.stack.stack import HostRequirement, Stack, shipped
+from stackbuild.stack.template_cache import TemplateCache
 from stackbuild.store import hostfolder
 from stackbuild.store.store import Store
 from stackbuild.system import machine, records, toolchain
@@ -75,7 +76,8 @@ class Project:
     def catalog(self) -> Catalog:
         releases = self.stack.releases
         name = self.settings.release or releases.default()
-        return Catalog(self.stack, releases.load(name, self.settings.vars))
+        templates = TemplateCache(self.workspace.state / "templates.json")
+        return Catalog(self.stack, releases.load(name, self.settings.vars), templates)
 
     @cached_property
     def gpus(self) -> tuple[str, ...]:
@@ -271,6 +273,7 @@ class Project:
             has_folder=lambda folder: self.sandbox.owns(folder) or os.path.isdir(folder),
         )
         plan = Planner(self.catalog, choices).plan(names, dependents=dependents)
+        self.catalog.templates.save()
         return self.shortfalls.applied_to(plan)
 
 

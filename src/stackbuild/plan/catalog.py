@@ -14,15 +14,21 @@ from stackbuild.stack.manifest import Head, Source
 from stackbuild.stack.recipe import Recipe
 from stackbuild.stack.release import Release
 from stackbuild.stack.stack import Stack
+from stackbuild.stack.template_cache import TemplateCache
 
 
 def _is_local(location: str) -> bool:
-    """Git's rule: a colon before the first slash makes a URL."""
+    """Whether a location is a path. By git's rule, a colon before the first slash makes a URL."""
     return ":" not in location.partition("/")[0]
 
 
 class Catalog:
-    def __init__(self, stack: Stack, release: Release) -> None:
+    """The packages of one release: their recipes, their checked heads and their work trees."""
+
+    def __init__(
+        self, stack: Stack, release: Release, templates: TemplateCache | None = None
+    ) -> None:
+        self.templates = templates or TemplateCache()
         self.stack = stack
         self.release = release
         self._recipes: dict[str, Recipe] = {}
@@ -30,7 +36,7 @@ class Catalog:
 
     def recipe(self, name: str) -> Recipe:
         if name not in self._recipes:
-            self._recipes[name] = Recipe(self.stack.manifest(name), self.release)
+            self._recipes[name] = Recipe(name, self.stack, self.release, self.templates)
         return self._recipes[name]
 
     def names(self) -> list[str]:
@@ -91,7 +97,7 @@ class Catalog:
         )
 
     def _pin(self, source: Source) -> Source:
-        """`source` without what only its user cares about, and with absolute paths."""
+        """The pin of `source`: with absolute paths, and without `subdir` and `paths`."""
 
         def absolute(location: str) -> str:
             local = location and _is_local(location)
@@ -114,7 +120,10 @@ class Catalog:
 
     @cached_property
     def _trees(self) -> dict[str, Tree]:
-        """A tree holds the patches of all that share it, so that targets do not change it."""
+        """The work tree of each source.
+
+        A tree holds the patches of all that share it, so that the targets do not change it.
+        """
         folders = self.stack.series_folders(self.release)
         sharers: dict[object, dict[str, Source]] = {}
         for path in self.stack.manifests.values():

@@ -11,7 +11,8 @@ from stackbuild.plan import gate
 from stackbuild.plan.catalog import Catalog
 from stackbuild.plan.package import FromHost, FromSource, Origin, Package, Plan, Prebuilt, Verdict
 from stackbuild.stack.manifest import Body
-from stackbuild.stack.templates import placeholder
+from stackbuild.stack.placeholders import placeholder
+from stackbuild.stack.templates import PackageFunction
 
 ALL = "all"
 _PLACES = ("sysroot", "prefix", "destdir", "src", "build_dir", "python", "jobs")
@@ -33,7 +34,7 @@ class Choices(Struct, frozen=True):
 
 
 def reach(roots: Iterable[str], edges: Callable[[str], Iterable[str]]) -> list[str]:
-    """`roots` and everything that `edges` lead to from them."""
+    """Find everything that `edges` lead to from `roots`, the roots included."""
     found = list(dict.fromkeys(roots))
     seen = set(found)
     for name in found:
@@ -45,6 +46,8 @@ def reach(roots: Iterable[str], edges: Callable[[str], Iterable[str]]) -> list[s
 
 
 class Planner:
+    """Decides which packages the targets need, and for which GPUs and from where each comes."""
+
     def __init__(self, catalog: Catalog, choices: Choices) -> None:
         self._catalog = catalog
         self._choices = choices
@@ -171,7 +174,7 @@ class Planner:
             body=body,
             depends=self._depends(name),
             verdict=verdict,
-            needs_gpus=not folder and (head.gpus is not None or recipe.reads_gpus()),
+            needs_gpus=not folder and (head.gpus is not None or self._reads_gpus(name, origin)),
             checkouts=catalog.checkouts(name),
             origin=origin,
         )
@@ -187,29 +190,31 @@ class Planner:
         return FromSource()
 
     def _body(self, name: str, *, prebuilt: bool) -> Body:
-        return self._catalog.recipe(name).body(
-            {**self._template_values(name), "prebuilt": prebuilt}
-        )
+        return self._catalog.recipe(name).body(self._template_values(name, prebuilt))
 
-    def _template_values(self, name: str) -> dict[str, object]:
+    def _reads_gpus(self, name: str, origin: Origin) -> bool:
+        """Whether the recipe reads `gpus`. One that is prebuilt may yet be built from source."""
+        forms = (True, False) if isinstance(origin, Prebuilt) else (False,)
+        recipe = self._catalog.recipe(name)
+        return any(recipe.reads_gpus(self._template_values(name, prebuilt)) for prebuilt in forms)
+
+    def _template_values(self, name: str, prebuilt: bool) -> dict[str, object]:
+        """What the templates of a package's body can read, beside the release."""
         head = self._catalog.head(name)
+        declared = filter(self._is_used, (*head.depends, *head.optional))
+        used = {other: self._verdicts[other] for other in declared}
+        served = {other: list(one.gpus) for other, one in used.items() if not one.stand_in}
 
-        def has(other: str) -> bool:
-            other = self._catalog.stack.manifest(other).stem
-            return other in (*head.depends, *head.optional) and self._is_used(other)
-
-        def gpus_of(other: str) -> list[str]:
-            if not has(other):
-                return []
-            verdict = self._verdicts[self._catalog.stack.manifest(other).stem]
-            return [] if verdict.stand_in else list(verdict.gpus)
+        def resolve(other: str) -> str:
+            return self._catalog.stack.manifest(other).stem
 
         # Templates may index the list, so a package that gets no GPU is rendered for some GPU.
         gpus = self._verdicts[name].gpus or tuple(self._catalog.stack.gpus.gpus)[:1]
         return {
             "gpus": list(gpus),
-            "has": has,
-            "gpus_of": gpus_of,
+            "has": PackageFunction(dict.fromkeys(used, True), False, resolve),
+            "gpus_of": PackageFunction(served, [], resolve),
+            "prebuilt": prebuilt,
             "python_version": self._choices.python_version,
             "extra": {role: placeholder(f"extra.{role}") for role in head.extra_sources},
             "downloads": {role: placeholder(f"downloads.{role}") for role in head.downloads},

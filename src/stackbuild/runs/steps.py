@@ -61,6 +61,7 @@ class Steps(OperationSequence):
             require_gpus(plan)
         project.generations.check_prefix()
         with project.workspace.lock():
+            project.catalog.templates.save()  # A first run plans before the workspace exists.
             refused = any(package.verdict.refused for package in plan.packages.values())
             if {"init", "build", "rebuild"} & set(self._later) and not refused:
                 project.configuration.save(plan.release.name, plan.chosen, replace=False)

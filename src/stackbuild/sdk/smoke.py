@@ -11,7 +11,7 @@ from msgspec import Struct
 from stackbuild.builds import diagnosis
 from stackbuild.builds.tools import Tools
 from stackbuild.sdk import hostcheck
-from stackbuild.stack import signatures, templates
+from stackbuild.stack import placeholders, signatures
 from stackbuild.stack.manifest import SmokeTest
 from stackbuild.system import files
 from stackbuild.system.process import Supervisor
@@ -48,7 +48,7 @@ class SmokeTests(Struct, frozen=True):
             return Trial(package, test.name, "not run", "needs a GPU, and there is none")
         places = {"prefix": str(self.sdk), "sysroot": str(self.sdk), "python": "python"}
         lines = [f"source {shlex.quote(f'{self.sdk}/bin/env_rocm.sh')}", "set -x", *test.run]
-        script = templates.fill("\n".join(lines), places)
+        script = placeholders.fill("\n".join(lines), places)
         env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         env |= {
             "PATH": f"{self.tools.folder}:{HOST_PATH}",

@@ -17,7 +17,7 @@ _PACKAGE = re.compile(r"[a-z0-9][a-z0-9.+-]+")
 
 
 class BaseFile(schema.Strict, frozen=True):
-    """One file, without what it inherits."""
+    """One base's file, without what it inherits."""
 
     description: str = ""
     extends: str = ""

@@ -24,12 +24,17 @@ _SLIPS = {
 
 
 class _TooDeepError(Exception):
+    """The file nests deeper than the limit at `line`."""
+
     def __init__(self, line: int) -> None:
         self.line = line
 
 
 class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
-    """The C loader recurses until the stack overflows, but calls these two for each node."""
+    """A loader with a limit on depth.
+
+    The C loader recurses until the stack overflows, but calls these two methods for each node.
+    """
 
     _depth = 0
 
@@ -66,7 +71,7 @@ def _syntax_error(error: yaml.YAMLError, path: Path, text: str) -> InputError:
 
 
 class Document:
-    """One file that holds a map."""
+    """One YAML file that holds a map."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -120,10 +125,10 @@ class Document:
             raise self._refuse(node, "yaml", "no argument or path can hold a null byte", hint)
         return text
 
-    def _follow(self, keys: Sequence[Key]) -> tuple[int, int]:
-        """How many of `keys` lead somewhere, and the line where they end."""
+    def place(self, keys: Sequence[Key]) -> str:
+        """`file:line` of the value at `keys`, or of the nearest one around it."""
         node, line = self._root, 0
-        for depth, key in enumerate(keys):
+        for key in keys:
             if isinstance(node, yaml.MappingNode):
                 found = [pair for pair in node.value if pair[0].value == key]
             elif isinstance(node, yaml.SequenceNode) and isinstance(key, int):
@@ -131,18 +136,9 @@ class Document:
             else:
                 found = []
             if not found:
-                return depth, line + 1
+                break
             line, node = found[0][0].start_mark.line, found[0][1]
-        return len(keys), line + 1
-
-    def place(self, keys: Sequence[Key], overrides: Sequence[str] = ()) -> str:
-        """`file:line` of a value, which one of the `releases` named in `overrides` may have set."""
-        candidates = []
-        for release in overrides:
-            depth, line = self._follow(["releases", release, *keys])
-            candidates.append((depth - 2, line))
-        candidates.append(self._follow(keys))
-        return f"{self.path}:{max(candidates, key=lambda candidate: candidate[0])[1]}"
+        return f"{self.path}:{line + 1}"
 
     def error(self, keys: Sequence[Key], cause: str, hint: str = "") -> InputError:
         return InputError(

@@ -1,16 +1,13 @@
-"""JSON Schemas of the records, for editors. Their descriptions are the rows of the manual."""
+"""JSON Schemas of the records, for editors."""
 
-import re
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import inspect
 
 from stackbuild.stack import manifest
 from stackbuild.stack.document import Data
+from stackbuild.stack.merging import LIST_EDITS
 from stackbuild.stack.release import ReleaseFile
-from stackbuild.stack.stack import shipped
-from stackbuild.system import files
 
 # Babs reads every scalar as text, but an editor's YAML has types.
 _TEXT = {"type": ["string", "number", "boolean"]}
@@ -20,49 +17,29 @@ _BOOLEAN = (
     {"type": "string", "pattern": "^([Tt]rue|TRUE|[Ff]alse|FALSE|0|1)$"},
 )
 _INTEGER = ({"type": "integer"}, {"type": "string", "pattern": "^-?[0-9]+$"})
-
-# The heading of the first column of the table that describes each record.
-_TABLES: dict[type, str] = {
-    manifest.Head: "key",
-    manifest.Body: "key",
-    manifest.Source: "key of `source`",
-    manifest.Build: "key of `build`",
-    manifest.Gate: "key of `gpus`",
-    manifest.Binary: "key of `prebuilt`",
-    ReleaseFile: "key of a release",
-}
-
-
-def _rows() -> Iterator[tuple[str, list[str]]]:
-    """The cells of each row of a table, with the heading of that table's first column."""
-    for page in ("manifests.md", "reference.md"):
-        text = files.read_text(shipped() / "docs" / page)
-        for table in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE):
-            rows = [re.split(r" *(?<!\\)\| *", line)[1:-1] for line in table.splitlines()]
-            yield from ((rows[0][0], row) for row in rows[2:])
+# The maps whose values may be lists, which are joined before the record is made.
+_JOINED = ("options", "env", "exports")
 
 
 class _Writer:
-    """Maps are merged with overrides, so only the items of a list have to be complete."""
+    """Turns the types of records into schemas.
 
-    def __init__(self, tables: dict[type, str], *, templates: bool) -> None:
-        self._tables = tables
-        self._templates = [_TEMPLATE] if templates else []
-        self._meanings = {
-            (heading, key): row[-1]
-            for heading, row in _rows()
-            for key in re.findall(r"`(\w+)`", row[0])
-        }
+    Maps are merged with overrides, so only the items of a list have to be complete. With
+    `manifests`, a value may also be a template, and a list may be an edit of an earlier one.
+    """
 
-    def described(self, owner: type, key: str, schema: Data) -> Data:
-        meaning = self._meanings.get((self._tables.get(owner, ""), key))
-        return schema | {"description": meaning} if meaning else schema
+    def __init__(self, *, manifests: bool) -> None:
+        self._manifests = manifests
+        self._templates = [_TEMPLATE] if manifests else []
 
     def properties(self, record: Any) -> Data:
-        return {
-            field.name: self.described(record.cls, field.name, self.or_null(field.type))
-            for field in record.fields
-        }
+        return {field.name: self._field(field) for field in record.fields}
+
+    def _field(self, field: Any) -> Data:
+        kind, described = _bare(field.type), getattr(field.type, "extra_json_schema", {})
+        if field.name in _JOINED:
+            kind = inspect.type_info(dict[str, str | tuple[str, ...]])
+        return self.or_null(kind) | described
 
     def or_null(self, kind: Any) -> Data:
         return _one_of([*self._forms(kind), {"type": "null"}])
@@ -77,7 +54,9 @@ class _Writer:
                 return [{"type": "object", "additionalProperties": self.or_null(kind.value_type)}]
             case inspect.VarTupleType():
                 items = _one_of(self._forms(kind.item_type)) | _required(kind.item_type)
-                return [{"type": "array", "items": items}]
+                whole = {"type": "array", "items": items}
+                edit = _closed(dict(zip(LIST_EDITS, (whole, {"type": "array"}), strict=True)))
+                return [whole, edit] if self._manifests else [whole]
             case inspect.LiteralType():
                 return [{"enum": list(kind.values)}, *self._templates]
             case inspect.BoolType():
@@ -86,9 +65,14 @@ class _Writer:
                 return [*_INTEGER, *self._templates]
             case inspect.StrType():
                 return [_TEXT]
-            case inspect.NoneType():
+            case inspect.NoneType() | inspect.AnyType():
                 return []
         raise NotImplementedError(kind)
+
+
+def _bare(kind: Any) -> Any:
+    """A type without its description."""
+    return kind.type if isinstance(kind, inspect.Metadata) else kind
 
 
 def _closed(properties: Data) -> Data:
@@ -96,7 +80,10 @@ def _closed(properties: Data) -> Data:
 
 
 def _one_of(forms: list[Data]) -> Data:
-    """One schema where the forms differ in type: editors word its errors better than `anyOf`'s."""
+    """A schema that accepts each of `forms`.
+
+    It avoids `anyOf` where the forms differ in type, since editors word its errors badly.
+    """
     listed = [form.get("type", "") for form in forms]
     types = [name for one in listed for name in ([one] if isinstance(one, str) else one)]
     if "" in types or len(set(types)) < len(types):
@@ -104,8 +91,9 @@ def _one_of(forms: list[Data]) -> Data:
     return {key: value for form in forms for key, value in form.items()} | {"type": types}
 
 
-def _required(*records: Any) -> Data:
-    fields = [one for record in records for one in getattr(record, "fields", ()) if one.required]
+def _required(record: Any) -> Data:
+    """The keys that a complete `record` must have, at every depth."""
+    fields = [field for field in getattr(_bare(record), "fields", ()) if field.required]
     inner = {field.name: below for field in fields if (below := _required(field.type))}
     names = {"required": [field.name for field in fields]} if fields else {}
     return names | ({"properties": inner} if inner else {})
@@ -116,28 +104,37 @@ def _titled(title: str, schema: Data) -> Data:
 
 
 def manifest_schema() -> Data:
-    writer = _Writer(_TABLES, templates=True)
-    head, body, names = inspect.multi_type_info([manifest.Head, manifest.Body, tuple[str, ...]])
-    keys = writer.properties(head) | writer.properties(body)
-    keys["only"] = writer.described(manifest.Head, "only", writer.or_null(names))
-    override = _closed({key: {"$ref": f"#/properties/{key}"} for key in keys})
-    nullable = {"type": ["object", "null"]}
-    releases = {**nullable, "additionalProperties": override | nullable}
-    keys["releases"] = writer.described(manifest.Head, "releases", releases)
-    source, build = (
-        _required(one) for one in inspect.multi_type_info([manifest.Source, manifest.Build])
-    )
-    compiled = {"required": ["source", "build"], "properties": {"source": source, "build": build}}
+    """The schema of a manifest, which must be complete unless it has layers."""
+    writer = _Writer(manifests=True)
+    keys: Data = {}
+    for record in inspect.multi_type_info([manifest.Composition, manifest.Head, manifest.Body]):
+        keys |= writer.properties(record)
+    # It is read before anything is merged, so it cannot be an edit.
+    keys["inherit"]["type"] = ["array", "null"]
+    inner = _closed({key: {"$ref": f"#/properties/{key}"} for key in keys if key != "releases"})
+    for key in ("when", "releases"):
+        keys[key]["additionalProperties"] = inner | {"type": ["object", "null"]}
+    build = _required(inspect.type_info(manifest.Build))
+    compiled = {"required": ["source", "build"], "properties": {"build": build}}
     binaries_only = {"required": ["prebuilt"], "not": {"required": ["source"]}}
-    complete = {"if": {"anyOf": [{"required": ["releases"]}, binaries_only]}, "else": compiled}
+    layered = [{"required": [key]} for key in ("inherit", "when", "releases")]
+    complete = {"if": {"anyOf": [*layered, binaries_only]}, "else": compiled}
     return _titled("babs manifest", _closed(keys) | complete)
 
 
+def common_schema() -> Data:
+    """The schema of a file in `binfo/common`: that of a manifest, with no key required."""
+    return _titled("babs common file", _closed(manifest_schema()["properties"]))
+
+
+def labels_schema() -> Data:
+    labels = inspect.type_info(dict[str, manifest.Label])
+    return _titled("babs labels", _Writer(manifests=False).or_null(labels))
+
+
 def release_schema() -> Data:
-    writer = _Writer(_TABLES, templates=False)
-    return _titled("babs release", writer.or_null(inspect.type_info(ReleaseFile)))
+    return _titled("babs release", _Writer(manifests=False).or_null(inspect.type_info(ReleaseFile)))
 
 
 def settings_schema(settings: type) -> Data:
-    writer = _Writer({settings: "setting"}, templates=False)
-    return _titled("babs settings", writer.or_null(inspect.type_info(settings)))
+    return _titled("babs settings", _Writer(manifests=False).or_null(inspect.type_info(settings)))

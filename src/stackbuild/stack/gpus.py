@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 
 class Gpu(schema.Strict, frozen=True):
+    """One entry of the table of GPUs."""
+
     family: str = ""
     products: str = ""
     integrated: bool = False
@@ -22,7 +24,7 @@ class Gpu(schema.Strict, frozen=True):
 
 
 def version_of(name: str) -> tuple[int, int, int]:
-    """Major, minor and step: gfx90a is 9, 0, 10."""
+    """A GPU's major, minor and step numbers: gfx90a is 9, 0, 10."""
     return int(name[3:-2]), int(name[-2], 16), int(name[-1], 16)
 
 
@@ -37,7 +39,7 @@ def split(text: str) -> list[str]:
 
 
 def by_gpu(table: Mapping[str, T], document: Document, keys: Sequence[Key]) -> dict[str, T]:
-    """`table`, which stands at `keys` in `document`, with its GPU names in lower case."""
+    """Check and lower the GPU names of `table`, which stands at `keys` in `document`."""
     lowered: dict[str, T] = {}
     for name, value in table.items():
         if not re.fullmatch(r"gfx[0-9]{1,3}[0-9a-f]{2}", name.lower()):
@@ -49,6 +51,8 @@ def by_gpu(table: Mapping[str, T], document: Document, keys: Sequence[Key]) -> d
 
 
 class GpuTable:
+    """The GPUs that a stack knows, from `gpus.yaml`."""
+
     def __init__(self, path: Path) -> None:
         document = Document(path)
         written = schema.convert(document.data, dict[str, Gpu], document.place)

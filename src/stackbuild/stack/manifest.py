@@ -1,12 +1,12 @@
-"""The records of a manifest. docs/manifests.md describes each key."""
+"""The records of a manifest. docs/manifests.md says more about each key."""
 
 import posixpath
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from stackbuild.stack.schema import Strict, parses, require
+from stackbuild.stack.schema import Strict, doc, parses, require
 from stackbuild.system.files import is_within
 from stackbuild.units import parse_duration, parse_size
 
@@ -23,7 +23,7 @@ def stays_inside(path: str) -> bool:
 
 
 def is_git_location(url: str) -> bool:
-    """False for an option, and for the transports that run a command or read a descriptor."""
+    """Whether git takes `url` as a location, not as an option, a command or a descriptor."""
     return not re.match(r"-|(ext|fd):(:|//)|.*\n", url)
 
 
@@ -33,7 +33,7 @@ def _inside(key: str, paths: Iterable[str]) -> None:
 
 
 def _below(key: str, paths: Iterable[str]) -> None:
-    """For what becomes a link, which cannot take the place of the prefix itself."""
+    """Require paths below the prefix. They become links, which cannot replace the prefix."""
     for path in paths:
         _inside(key, [path])
         named = path.isprintable() and posixpath.normpath(path) != "."
@@ -56,6 +56,8 @@ def _variables(key: str, names: Iterable[str]) -> None:
 
 
 class Debian(Strict, frozen=True):
+    """A file in Debian's archive: one of a source package, or a binary package."""
+
     version: str
     source: str = ""
     binary: str = ""
@@ -70,18 +72,33 @@ class Debian(Strict, frozen=True):
         require("/" not in self.file, "file", "must be a file name without a folder")
 
 
-class Source(Strict, frozen=True):
-    git: str = ""
-    rev: str = ""
-    submodules: bool | tuple[str, ...] = True
-    archive: str | tuple[str, ...] = ()
-    debian: Debian | None = None
-    sha256: str = ""
-    path: str = ""
-    subdir: str = ""
-    paths: tuple[str, ...] = ()
+class Repository(Strict, frozen=True):
+    """A source as it is written. Its values may be templates, so only `Source` checks them."""
+
+    git: Annotated[str, doc("The repository's URL or path.")] = ""
+    rev: Annotated[str, doc("A tag, branch or full commit.")] = ""
+    submodules: Annotated[
+        bool | tuple[str, ...], doc("With `git`: `true` (default), `false`, or a list of paths.")
+    ] = True
+    archive: Annotated[
+        str | tuple[str, ...], doc("URL or path of a tar or zip file, or a list to try in order.")
+    ] = ()
+    debian: Annotated[Debian | None, doc("A file in Debian's archive.")] = None
+    sha256: Annotated[str, doc("The checksum that `archive` and `debian` need.")] = ""
+    path: Annotated[str, doc("A folder in the stack.")] = ""
+    subdir: Annotated[str, doc("The folder to build.")] = ""
+    paths: Annotated[
+        tuple[str, ...], doc("The other folders and files of the tree that the build reads.")
+    ] = ()
+
+
+class Source(Repository, frozen=True):
+    """Where a tree or a file comes from. A `repository` is written out before this is made."""
+
+    repository: Annotated[str, doc("One of the release's `repositories`.")] = ""
 
     def __post_init__(self) -> None:
+        require(not self.repository, "repository", "goes with a manifest's sources only")
         download = bool(self.archive or self.debian)
         kinds = bool(self.git) + download + bool(self.path)
         require(kinds == 1, "", "name exactly one of `git`, `archive`, `debian` and `path`")
@@ -118,10 +135,17 @@ class Source(Strict, frozen=True):
 class Binary(Strict, frozen=True):
     """One file of a prebuilt package. A wheel may have a checksum for each Python."""
 
-    sha256: str | tuple[str, ...]
-    archive: str | tuple[str, ...] = ()
-    debian: Debian | None = None
-    wheel: str = ""
+    sha256: Annotated[
+        str | tuple[str, ...],
+        doc("The file's checksum. For a `wheel`, a list may hold one for each Python."),
+    ]
+    archive: Annotated[
+        str | tuple[str, ...], doc("URL or path of a tar or zip file, a `.deb` or a wheel.")
+    ] = ()
+    debian: Annotated[Debian | None, doc("A binary package of Debian.")] = None
+    wheel: Annotated[
+        str, doc("`name==version`, fetched with your pip settings for the SDK's Python.")
+    ] = ""
 
     def __post_init__(self) -> None:
         kinds = bool(self.archive or self.debian) + bool(self.wheel)
@@ -146,9 +170,18 @@ class Binary(Strict, frozen=True):
 
 
 class Gate(Strict, frozen=True):
-    supported: tuple[str, ...] = ("*",)
-    otherwise: str = "skip"
-    kernels: tuple[str, ...] = ()
+    """The GPUs that a package supports, and what happens for the others."""
+
+    supported: Annotated[
+        tuple[str, ...], doc("Names, patterns, or `gpu_sets` of the release. By default, all.")
+    ] = ("*",)
+    otherwise: Annotated[str, doc("What happens when none of the chosen GPUs is supported.")] = (
+        "skip"
+    )
+    kernels: Annotated[
+        tuple[str, ...],
+        doc("Patterns of installed files that must hold code for every effective GPU."),
+    ] = ()
 
     def __post_init__(self) -> None:
         for pattern in self.supported:
@@ -158,26 +191,35 @@ class Gate(Strict, frozen=True):
 
 
 class Steps(Strict, frozen=True):
+    """Shell lines for each phase of a build."""
+
     configure: Lines = ()
     build: Lines = ()
     install: Lines = ()
 
 
 class Build(Strict, frozen=True):
-    system: Literal["cmake", "python", "autotools", "script"]
-    options: dict[str, str] = {}
-    args: Lines = ()
-    env: dict[str, str] = {}
-    run: Lines = ()
-    targets: Lines = ()
-    install_targets: Lines = ()
-    before: Steps = Steps()
-    after: Steps = Steps()
-    mirror: bool | None = None
-    incremental: bool | None = None
-    memory_per_job: str | None = None
-    memory: str | None = None
-    reserve: bool | None = None
+    """How a package is configured, built and installed."""
+
+    system: Annotated[
+        Literal["cmake", "python", "autotools", "script"],
+        doc("`cmake` (with Ninja), `python`, `autotools` or `script`."),
+    ]
+    options: Annotated[dict[str, str], doc("One argument each, never shell text.")] = {}
+    args: Annotated[Lines, doc("More arguments for `cmake` or `configure`, as they are.")] = ()
+    env: Annotated[dict[str, str], doc("Variables for every phase.")] = {}
+    run: Annotated[Lines, doc("For `script`: shell lines, run together by `bash -e`.")] = ()
+    targets: Annotated[Lines, doc("Ninja or make targets to build in place of the default.")] = ()
+    install_targets: Annotated[
+        Lines, doc("Ninja or make targets that install, in place of the default.")
+    ] = ()
+    before: Annotated[Steps, doc("Shell lines to run before a phase.")] = Steps()
+    after: Annotated[Steps, doc("Shell lines to run after a phase.")] = Steps()
+    mirror: Annotated[bool | None, doc("`true` builds from a copy of the source.")] = None
+    incremental: Annotated[bool | None, doc("`false` starts every build from nothing.")] = None
+    memory_per_job: Annotated[str | None, doc("Memory for each job.")] = None
+    memory: Annotated[str | None, doc("Memory that does not depend on the job count.")] = None
+    reserve: Annotated[bool | None, doc("`true` for a build that starts its own workers.")] = None
 
     def __post_init__(self) -> None:
         script = self.system == "script"
@@ -195,6 +237,8 @@ class Build(Strict, frozen=True):
 
 
 class Python(Strict, frozen=True):
+    """The pinned Python requirements of a package."""
+
     build: tuple[str, ...] = ()
     run: tuple[str, ...] = ()
 
@@ -204,6 +248,8 @@ class Python(Strict, frozen=True):
 
 
 class Estimate(Strict, frozen=True):
+    """What a build is expected to cost, until it has been measured."""
+
     cpu: str = "1m"
     cpu_per_gpu: str = "0s"
     serial: str = "0s"
@@ -216,26 +262,61 @@ class Estimate(Strict, frozen=True):
 
 
 class SmokeTest(Strict, frozen=True):
-    name: str
-    run: Lines
-    needs_gpu: bool = False
+    """A quick check of an installed package."""
+
+    name: Annotated[str, doc("What the test shows.")]
+    run: Annotated[Lines, doc("Shell lines.")]
+    needs_gpu: Annotated[bool, doc("`true` for a test that is not run without a GPU.")] = False
+    compile: Annotated[bool, doc("`true` first compiles `test_program` to `./smoke`.")] = False
+
+
+class TestProgram(Strict, frozen=True):
+    """A small program that smoke tests compile against the SDK."""
+
+    file: Annotated[str, doc("The source file, relative to the stack.")] = ""
+    code: Annotated[str, doc("C++ text, in place of `file`.")] = ""
+    compiler: Annotated[str, doc("The compiler and its flags, as shell text.")] = "c++"
+    libraries: Annotated[tuple[str, ...], doc("The SDK's libraries to link, without `-l`.")] = ()
+
+    def __post_init__(self) -> None:
+        require(bool(self.file) != bool(self.code), "", "give either `file` or `code`")
+        _inside("file", [self.file])
 
 
 class Label(Strict, frozen=True):
+    """How far a recipe is proven in one release."""
+
     level: Literal["built", "configured", "checked", "unverified"] = "unverified"
     note: str = ""
 
 
-class Head(Strict, frozen=True):
-    """The part that shapes the graph. Its templates read only the release."""
+class Composition(Strict, frozen=True):
+    """The keys that say what a manifest is made of, and where it applies."""
 
-    source: Source | None = None
-    prebuilt: Binary | tuple[Binary, ...] = ()
-    extra_sources: dict[str, Source] = {}
-    downloads: dict[str, Source] = {}
-    depends: tuple[str, ...] = ()
-    optional: tuple[str, ...] = ()
-    gpus: Gate | None = None
+    inherit: Annotated[
+        tuple[str, ...], doc("Files in `binfo/common` to merge this manifest over.")
+    ] = ()
+    when: Annotated[dict[str, Any], doc("Keys that count only if a condition holds.")] = {}
+    releases: Annotated[dict[str, Any], doc("What differs in a release.")] = {}
+    only: Annotated[tuple[str, ...], doc("The releases in which the package exists.")] = ()
+
+
+class Head(Strict, frozen=True):
+    """The part of a manifest that shapes the graph. Its templates read only the release."""
+
+    source: Annotated[Source | None, doc("Where the package comes from.")] = None
+    prebuilt: Annotated[
+        Binary | tuple[Binary, ...], doc("Binaries that can stand for the build.")
+    ] = ()
+    extra_sources: Annotated[dict[str, Source], doc("More trees, by name.")] = {}
+    downloads: Annotated[dict[str, Source], doc("Files as they are, by name.")] = {}
+    depends: Annotated[
+        tuple[str, ...], doc("Needed packages. If one is skipped, so is this one.")
+    ] = ()
+    optional: Annotated[
+        tuple[str, ...], doc("Packages that are used when the release or the targets hold them.")
+    ] = ()
+    gpus: Annotated[Gate | None, doc("Which GPUs it is built for.")] = None
 
     def __post_init__(self) -> None:
         require(self.source or self.prebuilt, "", "the key 'source' is missing")
@@ -251,27 +332,38 @@ class Head(Strict, frozen=True):
 
 
 class Body(Strict, frozen=True):
-    """The rest, rendered once the GPUs and the optional packages are known."""
+    """The rest of a manifest, rendered once the GPUs and the optional packages are known."""
 
-    build: Build
-    description: str = ""
-    license: str = ""
-    note: str = ""
-    home: str = ""
-    links: dict[str, str] = {}
-    exports: dict[str, str] = {}
-    exclude: tuple[str, ...] = ()
-    toolchain: bool = False
-    relocatable: bool = True
-    host: tuple[str, ...] = ()
-    use_needs: dict[str, str] = {}
-    python: Python = Python()
-    unknown_downloads: str = ""
-    estimate: Estimate = Estimate()
-    tests: tuple[SmokeTest, ...] = ()
-    labels: dict[str, Label] = {}
+    build: Annotated[Build, doc("How it is built.")]
+    description: Annotated[str, doc("One line.")] = ""
+    license: Annotated[str, doc("An SPDX expression.")] = ""
+    note: Annotated[str, doc("Something that users must know. `babs plan` prints it.")] = ""
+    home: Annotated[str, doc("The folder below the prefix that the package installs into.")] = ""
+    links: Annotated[dict[str, str], doc("Symbolic links to add to the SDK.")] = {}
+    exports: Annotated[
+        dict[str, str], doc("Variables for the builds of dependents and for `env_rocm.sh`.")
+    ] = {}
+    exclude: Annotated[
+        tuple[str, ...], doc("Patterns of staged files to leave out, relative to the prefix.")
+    ] = ()
+    toolchain: Annotated[bool, doc("`true` for a package that compiles others.")] = False
+    relocatable: Annotated[bool, doc("`false` for software that must know its real prefix.")] = True
+    host: Annotated[
+        tuple[str, ...], doc("Host requirements: names from `binfo/host.yaml`, or programs.")
+    ] = ()
+    use_needs: Annotated[dict[str, str], doc("Files that a `--use` folder must hold.")] = {}
+    python: Annotated[Python, doc("`build` and `run`: lists of `name==version`.")] = Python()
+    unknown_downloads: Annotated[str, doc("Why the build needs the network all the same.")] = ""
+    estimate: Annotated[Estimate, doc("What the build costs, for ordering and `babs plan`.")] = (
+        Estimate()
+    )
+    tests: Annotated[tuple[SmokeTest, ...], doc("Smoke tests for `babs test`.")] = ()
+    test_program: Annotated[TestProgram | None, doc("A program that the tests compile.")] = None
+    labels: Annotated[dict[str, Label], doc("For each release, how far the recipe is proven.")] = {}
 
     def __post_init__(self) -> None:
+        compiles = any(test.compile for test in self.tests)
+        require(self.test_program or not compiles, "tests", "`compile` needs a `test_program`")
         _below("home", filter(None, [self.home]))
         _below("links", self.links)
         for target in self.links.values():

@@ -1,90 +1,153 @@
-"""One manifest file as one release sees it."""
+"""One package's manifest as one release sees it: merged, rendered and turned into records."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from stackbuild.errors import doubt
-from stackbuild.stack import schema, templates
-from stackbuild.stack.document import Data, Document, Key
+from msgspec import structs
+
+from stackbuild.stack import placeholders, schema, shorthand, templates
+from stackbuild.stack.document import Document, Key
+from stackbuild.stack.layers import Layer, Layers, check_release_case
 from stackbuild.stack.manifest import Body, Head
+from stackbuild.stack.merging import Value, merge
 from stackbuild.stack.release import Release
+from stackbuild.stack.stack import Stack
+from stackbuild.stack.template_cache import Render, TemplateCache
 
-_KINDS = frozenset({"git", "archive", "debian", "path"})
-_NOT_BUILT_FROM = frozenset({"tests", "note", "description", "labels"})
-_KEYS = (*Head.__struct_fields__, *Body.__struct_fields__, "only")
+_HEAD = frozenset(Head.__struct_fields__)
+_BODY = frozenset(Body.__struct_fields__)
+_NOT_BUILT_FROM = frozenset({"tests", "test_program", "note", "description", "labels"})
 # Stands in for the recipe of a package that has binaries only. It never runs.
 _NO_BUILD = {"system": "script", "run": ["false"]}
-
-
-def _merge(base: Any, override: Any, is_source: bool = False) -> Any:
-    if not isinstance(base, dict) or not isinstance(override, dict):
-        return override
-    if is_source and any(override.get(kind) for kind in _KINDS - base.keys()):
-        base = {key: base[key] for key in ("subdir", "paths") if key in base}
-    merged = dict(base)
-    for key, value in override.items():
-        nested_source = isinstance(base.get(key), dict) and bool(_KINDS & base[key].keys())
-        below = None if key == "prebuilt" else base.get(key)
-        merged[key] = _merge(below, value, nested_source and key not in ("options", "env"))
-    return merged
+# The placeholders that still have a meaning once the package is installed.
+_INSTALLED = ("prefix", "sysroot", "python")
+_COMPILER = ("test_program", "compiler")
 
 
 class Recipe:
-    """A manifest with the release's overrides merged in. `head` is rendered; the body is not."""
+    """A manifest with what it inherits and the release's overrides.
 
-    def __init__(self, path: Path, release: Release) -> None:
-        self.name = path.stem
-        self.path = path
-        self._release = release
-        self._document = Document(path)
-        data = self._merged()
-        self._values = {"release": {**release.vars, "name": release.name}}
-        only = schema.convert(data.pop("only", None) or [], tuple[str, ...], self._place_of("only"))
-        for at, name in enumerate(only):
-            self._check_case(name, ["only", at])
-        self.available = not only or bool(set(only) & set(release.lineage))
-        self._head = {key: data[key] for key in data if key in Head.__struct_fields__}
-        self._body = {key: data[key] for key in data if key not in self._head}
-        if not data.get("source") and data.get("prebuilt"):
-            self._body["build"] = _NO_BUILD
+    The head is rendered from the release alone. The body needs values that only a plan has.
+    """
 
-    def _merged(self) -> Data:
-        data = dict(self._document.data)
-        overrides = data.pop("releases", None) or {}
-        if not isinstance(overrides, dict):
-            raise self._document.error(["releases"], "releases: expected a map of release names")
-        for name, override in [("", data), *overrides.items()]:
-            keys: list[Key] = ["releases", name] if name else []
-            if not isinstance(override, dict | None):
-                raise self._document.error(keys, f"releases.{name}: expected `key: value` lines")
-            self._check_case(name, keys)
-            schema.known_keys(override or {}, _KEYS, self._document.place, keys)
-        for name in reversed(self._release.lineage):
-            data = _merge(data, overrides.get(name) or {})
-        return data
+    def __init__(self, name: str, stack: Stack, release: Release, cache: TemplateCache) -> None:
+        self.name = stack.manifest(name).stem
+        self.path = stack.manifest_in(release, name)
+        self._stack, self._release, self._cache = stack, release, cache
+        self._document = Document(self.path)
+        self._layers = Layers(self._document, release.lineage, stack.common)
+        self._values = {"release": {**release.vars, "name": release.name}, "name": self.name}
+        self._render_head = cache.renderer(self._values, "")
+        self.available = self._is_available()
 
-    def _check_case(self, name: str, keys: Sequence[Key]) -> None:
-        """A manifest may name releases that the stack lacks, but this is surely a slip."""
-        for release in self._release.lineage:
-            if name != release and name.lower() == release.lower():
-                place = self._document.place(keys)
-                doubt(f"unknown release {name!r}", place=place, hint=f"Write {release}.")
+    @property
+    def files(self) -> list[Path]:
+        """The manifest, and then the files that it inherits."""
+        return self._layers.files
+
+    def _is_available(self) -> bool:
+        only = self._merged({"only"}, self._render_head).get("only")
+        if not only or not only.data:
+            return True
+        names = schema.convert(only.plain(), tuple[str, ...], only.place)
+        for name, written in zip(names, only.data, strict=True):
+            check_release_case(name, self._release.lineage, written.place)
+        return bool(set(names) & set(self._release.lineage))
+
+    def _setting(self, keys: Collection[str]) -> list[Layer]:
+        """The layers that set one of `keys`."""
+        return [layer for layer in self._layers.in_order if not layer.data.keys().isdisjoint(keys)]
+
+    def _merged(self, keys: Collection[str], render: Render) -> Value:
+        """The values of `keys`, from the layers whose conditions hold."""
+
+        def holds(condition: Value) -> bool:
+            template = templates.as_template(condition.data)
+            return bool(render(template, lambda _: condition.place(), ("when",)))
+
+        merged: dict[str, Value] = {}
+        for layer in self._setting(keys):
+            if all(map(holds, layer.conditions)):
+                for key in filter(keys.__contains__, layer.data):
+                    merged[key] = merge(merged.get(key), layer.value(key), (key,))
+        return Value(merged, self._document, ())
+
+    @cached_property
+    def _head(self) -> Value:
+        merged = shorthand.with_repositories(self._merged(_HEAD, self._render_head), self._release)
+        return shorthand.with_gpu_sets(_rendered(merged, self._render_head, ()), self._release)
+
+    @cached_property
+    def _has_binaries_only(self) -> bool:
+        source, prebuilt = self._head.get("source"), self._head.get("prebuilt")
+        return bool(prebuilt and prebuilt.data and not (source and source.data))
+
+    @property
+    def _body_keys(self) -> frozenset[str]:
+        return _BODY - {"build"} if self._has_binaries_only else _BODY
 
     def place(self, keys: Sequence[Key]) -> str:
-        return self._document.place(keys, self._release.lineage)
-
-    def _place_of(self, key: str) -> schema.Locate:
-        return lambda keys: self.place([key, *keys])
+        """`file:line` of a value of the head."""
+        return self._head.place(keys)
 
     def head(self) -> Head:
-        rendered = templates.render(self._head, self._values, self.place)
-        return schema.convert(rendered, Head, self.place)
+        return schema.convert(self._head.plain(), Head, self.place)
+
+    def _body_renderer(self, values: Mapping[str, object]) -> Render:
+        return self._cache.renderer({**self._values, **values}, self._stack.names_digest)
 
     def body(self, values: Mapping[str, object]) -> Body:
-        rendered = templates.render(self._body, {**self._values, **values}, self.place)
-        return schema.convert(rendered, Body, self.place)
+        render = self._body_renderer(values)
+        written = _rendered(self._merged(self._body_keys, render), render, ())
+        written = shorthand.with_joined_lists(written)
+        data = written.plain() | ({"build": _NO_BUILD} if self._has_binaries_only else {})
+        body = shorthand.with_compile_lines(schema.convert(data, Body, written.place))
+        if label := self._stack.labels(self._release.name).get(self.name.lower()):
+            return structs.replace(body, labels={self._release.name: label, **body.labels})
+        return body
 
-    def reads_gpus(self) -> bool:
-        built_from = [value for key, value in self._body.items() if key not in _NOT_BUILT_FROM]
-        return templates.reads(built_from, "gpus")
+    def reads_gpus(self, values: Mapping[str, object]) -> bool:
+        """Whether a template or a condition of what is built mentions `gpus`."""
+        keys = self._body_keys - _NOT_BUILT_FROM
+        conditions = (one.data for layer in self._setting(keys) for one in layer.conditions)
+        merged = self._merged(keys, self._body_renderer(values))
+        texts = (*map(templates.as_template, conditions), *merged.texts())
+        return any(self._cache.reads(text, "gpus") for text in texts)
+
+
+def _rendered(value: Value, render: Render, keys: tuple[Key, ...]) -> Value:
+    """Render the templates in `value`, which stands at `keys`, and drop what is omitted."""
+    data = value.data
+    if isinstance(data, dict):
+        pairs = ((key, _rendered(item, render, (*keys, key))) for key, item in data.items())
+        return value.holding({key: item for key, item in pairs if item.data != placeholders.OMIT})
+    if isinstance(data, list):
+        items = (_rendered(item, render, (*keys, at)) for at, item in enumerate(data))
+        return value.holding([item for item in items if item.data != placeholders.OMIT])
+    if data is None or not templates.is_template(data):
+        return value
+    text = render(data, lambda _: value.place(), keys)
+    if text.strip() == placeholders.OMIT:
+        return value.holding(placeholders.OMIT)
+    for name in placeholders.names_in(text):
+        _require_filled(name, value, keys)
+    return value.holding(text)
+
+
+def _require_filled(name: str, value: Value, keys: tuple[Key, ...]) -> None:
+    """Refuse the placeholder `name` where nothing would ever replace it."""
+    if name == "omit":
+        hint = "Make it the whole value, or write '' for no text."
+        raise value.error(keys, "`omit` cannot be part of a longer text", hint)
+    if keys[0] == "build":
+        return
+    if keys[0] == "exports" or (keys[0], *keys[2:3]) == ("tests", "run") or keys == _COMPILER:
+        if name in _INSTALLED:
+            return
+        hint = "Only `prefix`, `sysroot` and `python` outlast the build. Install what is needed."
+    elif keys[0] in ("links", "home", "exclude"):
+        hint = "Write the path relative to the prefix, such as lib/llvm."
+    else:
+        hint = "Remove it. Only `build`, `exports` and the commands of `tests` can hold a path."
+    raise value.error(keys, f"`{name}` has no value here", hint)

@@ -1,7 +1,8 @@
 """Releases, with what they inherit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Annotated
 
 from msgspec import Struct
 
@@ -9,28 +10,55 @@ from stackbuild.errors import InputError, suggestion
 from stackbuild.stack import schema, textfiles
 from stackbuild.stack.document import Document
 from stackbuild.stack.gpus import by_gpu
+from stackbuild.stack.manifest import NAME, Repository
+from stackbuild.stack.merging import Value
+from stackbuild.stack.schema import doc
 
 
 class ReleaseFile(schema.Strict, frozen=True):
-    description: str = ""
-    extends: str = ""
-    previous: str = ""
-    default: bool = False
-    packages: tuple[str, ...] | None = None
-    vars: dict[str, str] = {}
-    runs_as: dict[str, str] = {}
-    base: str = ""
-    use: dict[str, str] = {}
-    prebuilt: tuple[str, ...] | None = None
+    """One release's file, without what it inherits."""
+
+    description: Annotated[str, doc("One line.")] = ""
+    extends: Annotated[str, doc("The release that it inherits from.")] = ""
+    previous: Annotated[
+        str, doc("The release that `babs patches check` compares it with in CI.")
+    ] = ""
+    default: Annotated[bool, doc("`true` for the release that is used when none is named.")] = False
+    packages: Annotated[tuple[str, ...] | None, doc("What a bare `babs -b` builds.")] = None
+    vars: Annotated[
+        dict[str, str], doc("Values for templates. Users override them with `--var NAME=VALUE`.")
+    ] = {}
+    runs_as: Annotated[
+        dict[str, str], doc("GPUs to build another target for, beyond those in `gpus.yaml`.")
+    ] = {}
+    base: Annotated[str, doc("The base that it is built in, unless the user chooses another.")] = ""
+    use: Annotated[dict[str, str], doc("Packages to take from a folder, as with `--use`.")] = {}
+    prebuilt: Annotated[
+        tuple[str, ...] | None,
+        doc("The packages that are taken as binaries, although they have a source."),
+    ] = None
+    repositories: Annotated[
+        dict[str, Repository], doc("Sources that several packages share, by name.")
+    ] = {}
+    gpu_sets: Annotated[
+        dict[str, tuple[str, ...]], doc("Lists of GPUs that several packages share, by name.")
+    ] = {}
 
     def __post_init__(self) -> None:
         for folder in self.use.values():
             absolute = folder.startswith("/") or not folder
             schema.require(absolute, "use", f"{folder!r} must be an absolute path")
+        for name in self.gpu_sets:
+            plain = NAME.fullmatch(name) and not name.lower().startswith("gfx")
+            schema.require(plain, "gpu_sets", f"{name!r} could be taken for a GPU or a pattern")
 
 
 class Release(Struct, frozen=True):
-    """`lineage` is this release and those it extends, nearest first."""
+    """A release with all that it inherits.
+
+    `lineage` is this release and those it extends, nearest first. `repositories` and `gpu_sets`
+    become parts of manifests, so they keep their places for errors.
+    """
 
     name: str
     lineage: tuple[str, ...]
@@ -43,9 +71,23 @@ class Release(Struct, frozen=True):
     base: str = ""
     use: dict[str, str] = {}
     prebuilt: tuple[str, ...] = ()
+    repositories: dict[str, Value] = {}
+    gpu_sets: dict[str, Value] = {}
+
+
+def _named_values(documents: Iterable[Document], key: str) -> dict[str, Value]:
+    """The entries under `key`, where a later file replaces an entry whole or removes it."""
+    found = {
+        name: Value.of(data, document, (key, name))
+        for document in documents
+        for name, data in (document.data.get(key) or {}).items()
+    }
+    return {name: value for name, value in found.items() if value.data is not None}
 
 
 class Releases:
+    """The files in `binfo/releases`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.names = sorted(path.stem for path in textfiles.yaml_files(folder))
@@ -96,6 +138,7 @@ class Releases:
         document, listing = next(
             (link for link in chain.values() if link[1].packages is not None), own
         )
+        documents = [document for document, _ in reversed(chain.values())]
         runs_as = by_gpu(own[1].runs_as, own[0], ["runs_as"])
         return Release(
             name=name,
@@ -109,4 +152,6 @@ class Releases:
             base=base,
             use={name: folder for name, folder in use.items() if folder},
             prebuilt=prebuilt,
+            repositories=_named_values(documents, "repositories"),
+            gpu_sets=_named_values(documents, "gpu_sets"),
         )

@@ -22,7 +22,7 @@ _steps: ContextVar[int] = ContextVar("steps")
 
 
 class LimitError(Exception):
-    pass
+    """A template does too much work, or makes too large a value."""
 
 
 def _require_size(size: int) -> None:
@@ -67,6 +67,8 @@ def _with_small_widths(original: Any) -> Any:
 
 
 class _Environment(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox, with limits on products, powers and calls."""
+
     intercepted_binops = frozenset({"*", "**"})
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
@@ -107,19 +109,23 @@ def _through(name: str, node: nodes.Node) -> nodes.Filter:
 
 
 @functools.cache
-def _compile(text: str) -> Template:
+def _compile(text: str) -> tuple[Template, frozenset[str]]:
+    """A template with the limits built in, and the variables that it mentions."""
     tree = _environment().parse(text)
+    mentioned = frozenset(node.name for node in tree.find_all(nodes.Name))
     for loop in list(tree.find_all(nodes.For)):
         loop.iter = _through("_counted", loop.iter)
     for assignment in list(tree.find_all(nodes.Assign)):
         assignment.node = _through("_sized", assignment.node)
-    return _environment().from_string(tree.set_environment(_environment()))  # type: ignore[arg-type]
+    tree.set_environment(_environment())
+    return _environment().from_string(tree), mentioned
 
 
 def render(text: str, values: Mapping[str, object]) -> str:
+    """Render a template within the limits."""
     _steps.set(0)
     pieces, size = [], 0
-    for piece in _compile(text).generate(values):
+    for piece in _compile(text)[0].generate(values):
         _require_size(size := size + len(piece))
         pieces.append(piece)
     result = "".join(pieces)
@@ -130,4 +136,4 @@ def render(text: str, values: Mapping[str, object]) -> str:
 
 def names(text: str) -> frozenset[str]:
     """The variables that a template mentions."""
-    return frozenset(node.name for node in _environment().parse(text).find_all(nodes.Name))
+    return _compile(text)[1]

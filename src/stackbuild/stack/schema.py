@@ -18,7 +18,14 @@ class Strict(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     """A record that a person wrote. `__post_init__` raises `Wrong` for a value it refuses."""
 
 
+def doc(description: str) -> msgspec.Meta:
+    """The description of a field, for editors. A test holds it to the field's row in the manual."""
+    return msgspec.Meta(description=description)
+
+
 class Wrong(ValueError):
+    """A record refuses the value of its field `key`."""
+
     def __init__(self, key: str, cause: str) -> None:
         super().__init__(cause)
         self.key = key
@@ -45,7 +52,7 @@ def without_nulls(data: Any) -> Any:
 
 def _unknown_key_hint(key: str, known: Collection[str]) -> str:
     if key == "<<":
-        return "YAML's merge keys are not supported. Write the keys out."
+        return "YAML's merge keys are not supported. Write the keys out, or use `inherit`."
     return suggestion(key, known, f"The keys here are {', '.join(known)}.")
 
 
@@ -59,6 +66,7 @@ def known_keys(data: Data, known: Collection[str], locate: Locate, keys: Sequenc
 
 
 def convert(data: Any, kind: type[T], locate: Locate) -> T:
+    """Turn `data` into a `kind`, or raise an error with the place that `locate` gives."""
     data = without_nulls(data)
     try:
         return msgspec.convert(data, kind, strict=False)
@@ -78,6 +86,8 @@ def _fault(data: Any, kind: Any, keys: list[Key]) -> _Fault | None:
     """The first thing in `data` that does not fit `kind`. Msgspec does not name a map's keys."""
     from msgspec import inspect
 
+    if isinstance(kind, inspect.Metadata):
+        return _fault(data, kind.type, keys)
     if isinstance(kind, inspect.UnionType):
         kinds = [one for one in kind.types if not isinstance(one, inspect.NoneType)]
         faults = [_fault(data, one, keys) for one in kinds]

@@ -13,7 +13,7 @@ DISK_FULL = "disk-full"
 
 
 class Signature(schema.Strict, frozen=True):
-    """One that counts `anywhere` is also looked for at the end of the log, beyond the error."""
+    """A known failure. With `anywhere`, it is also looked for at the log's end, past the error."""
 
     patterns: tuple[str, ...]
     cause: str
@@ -40,5 +40,5 @@ Signatures = dict[str, Signature]
 
 @cache
 def load(stack: Path) -> Signatures:
-    """In the order in which they are tried: the stack's own, then the shipped ones."""
+    """The signatures in the order in which they are tried: the stack's own, then the shipped."""
     return joined_table(stack, "binfo/signatures.yaml", Signatures)

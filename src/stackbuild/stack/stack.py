@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from stackbuild.errors import InputError, suggestion
+from stackbuild.errors import InputError, doubt, suggestion
 from stackbuild.stack import schema, textfiles
 from stackbuild.stack.document import Document
 from stackbuild.stack.gpus import GpuTable
-from stackbuild.stack.manifest import NAME
+from stackbuild.stack.manifest import NAME, Label
 from stackbuild.stack.release import Release, Releases
+from stackbuild.system import records
 
 _DEEPEST_BLIST = 40
 
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 
 class HostRequirement(schema.Strict, frozen=True):
+    """How to find one requirement on the host, and the packages that provide it."""
+
     program: str = ""
     header: str = ""
     pkg_config: str = ""
@@ -65,12 +68,16 @@ def _slip(target: str) -> str:
 
 
 class Stack:
+    """A folder with `binfo/`, whose files are found by name and read on first use."""
+
     def __init__(self, root: Path) -> None:
         if not (root / "binfo").is_dir():
             hint = "Name a folder that holds binfo/ with --stack."
             raise InputError("no-stack", "is not a stack", place=root, hint=hint)
         self.root = root
         self.releases = Releases(root / "binfo/releases")
+        self._common: dict[str, Document] = {}
+        self._labels: dict[str, dict[str, Label]] = {}
 
     @cached_property
     def gpus(self) -> GpuTable:
@@ -82,17 +89,71 @@ class Stack:
         return joined_table(self.root, "binfo/host.yaml", dict[str, HostRequirement])
 
     @cached_property
-    def manifests(self) -> dict[str, Path]:
-        """Each package's manifest, by the package's name in lower case."""
+    def _manifest_files(self) -> dict[str, Path]:
+        """The files of the form `NAME` and `NAME@RELEASE`, by that name in lower case."""
         found: dict[str, Path] = {}
         for path in textfiles.yaml_files(self.root / "binfo/core", self.root / "binfo/extra"):
             if (other := found.setdefault(path.stem.lower(), path)) is not path:
                 cause = f"has the same name as {other}, apart from case or folder"
                 raise InputError("manifest", cause, place=path, hint="Rename one of them.")
-            if not NAME.fullmatch(path.stem):
+            if not NAME.fullmatch(path.stem.partition("@")[0]):
                 hint = "Rename it to letters, digits and _ . + - only."
                 raise InputError("manifest", "is not a package name", place=path, hint=hint)
+        for path in found.values():
+            name, at, release = path.stem.partition("@")
+            if name.lower() not in found:
+                cause = f"there is no {name}.yaml for it to replace"
+                hint = f"Rename it to {name}.yaml, and give it `only: [{release}]`."
+                raise InputError("manifest", cause, place=path, hint=hint)
+            if at and release.lower() not in map(str.lower, self.releases.names):
+                hint = suggestion(release, self.releases.names, "Add the release, or delete it.")
+                doubt(f"is for the unknown release {release!r}", place=path, hint=hint)
         return found
+
+    @cached_property
+    def manifests(self) -> dict[str, Path]:
+        """Each package's general manifest, by the package's name in lower case."""
+        return {name: path for name, path in self._manifest_files.items() if "@" not in name}
+
+    @cached_property
+    def names_digest(self) -> str:
+        """A hash of the names of all packages."""
+        return records.digest([path.stem for path in self.manifests.values()])
+
+    def manifest_in(self, release: Release, name: str) -> Path:
+        """The file that describes a package in `release`: the nearest release's own, if any."""
+        own = (self._manifest_files.get(f"{name}@{one}".lower()) for one in release.lineage)
+        return next(filter(None, own), None) or self.manifest(name)
+
+    @cached_property
+    def _common_files(self) -> dict[str, Path]:
+        return {path.stem: path for path in textfiles.yaml_files(self.root / "binfo/common")}
+
+    def common(self, name: str, place: str) -> Document:
+        """The file in `binfo/common` that an `inherit` at `place` names."""
+        if name not in self._common_files:
+            hint = suggestion(name, self._common_files, "Name a file there, without .yaml.")
+            cause = f"inherit: binfo/common has no {name!r}"
+            raise InputError("manifest", cause, place=place, hint=hint)
+        if name not in self._common:
+            self._common[name] = Document(self._common_files[name])
+        return self._common[name]
+
+    def labels(self, release: str) -> dict[str, Label]:
+        """The labels in a release's file in `binfo/labels`, by package name in lower case."""
+        if release not in self._labels:
+            path = self.root / f"binfo/labels/{release}.yaml"
+            self._labels[release] = self._read_labels(path) if textfiles.exists(path) else {}
+        return self._labels[release]
+
+    def _read_labels(self, path: Path) -> dict[str, Label]:
+        document = Document(path)
+        labels = schema.convert(document.data, dict[str, Label], document.place)
+        for name in labels:
+            if name.lower() not in self.manifests:
+                hint = suggestion(name, self.manifests, "Remove its label.")
+                doubt(f"unknown package {name!r}", place=document.place([name]), hint=hint)
+        return {name.lower(): label for name, label in labels.items()}
 
     def manifest(self, name: str, place: object = "") -> Path:
         if path := self.manifests.get(name.lower()):
@@ -116,7 +177,7 @@ class Stack:
     def _targets(
         self, target: str, place: str, within: tuple[Path, ...], seen: set[Path]
     ) -> Iterator[str]:
-        """`within` are the blists that led here, and `seen` all that were read."""
+        """Expand one target. `within` are the blists that led here, and `seen` all those read."""
         if not target.lower().endswith((".yaml", ".blist")):
             yield self.manifest(target, place).stem
             return
@@ -145,12 +206,12 @@ class Stack:
         raise InputError("unknown-package", f"there is no {target}", place=place, hint=hint)
 
     def _package_at(self, path: Path, place: str) -> str:
-        known = self.manifests.get(path.stem.lower())
+        known = self._manifest_files.get(path.stem.lower())
         if known is None or not known.samefile(path):
             cause = f"{path} is not a manifest of the stack {self.root}"
             hint = "Move it to binfo/extra, or name its stack with --stack."
             raise InputError("unknown-package", cause, place=place, hint=hint)
-        return known.stem
+        return self.manifest(known.stem.partition("@")[0]).stem
 
     def series_folders(self, release: Release) -> dict[str, Path]:
         """Each name's patch folder: that of the nearest release that has one."""

@@ -33,7 +33,7 @@ def _null_byte(place: str) -> InputError:
 
 
 def read(path: Path) -> str:
-    """Without what editors add or drop at the ends of lines, so that it cannot change a key."""
+    """Read a file without the spaces that editors add or drop at line ends, which keys ignore."""
     _require_small(path)
     text = files.read_text(path).removesuffix("\n") + "\n"
     if (offset := text.find("\0")) >= 0:

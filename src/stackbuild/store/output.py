@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from stackbuild.errors import WorkError
-from stackbuild.stack import templates
+from stackbuild.stack import placeholders
 from stackbuild.system import records
 
 # Every build is configured for this prefix. Not even root can create it, so a build that forgets
@@ -37,7 +37,7 @@ class Output(records.Record, frozen=True):
 def exported(exports: Mapping[str, str]) -> dict[str, str]:
     """A manifest's `exports`, with PREFIX standing for wherever the package is installed."""
     places = {"prefix": PREFIX, "sysroot": PREFIX, "python": f"{PREFIX}/bin/python"}
-    return {name: templates.fill(value, places) for name, value in exports.items()}
+    return {name: placeholders.fill(value, places) for name, value in exports.items()}
 
 
 def link_entries(links: Mapping[str, str]) -> dict[str, Entry]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import structs
@@ -13,43 +13,46 @@ from stackbuild.errors import InputError
 from stackbuild.stack import schema, textfiles
 from stackbuild.stack.document import Data, Document, Key
 from stackbuild.stack.gpus import GpuTable
+from stackbuild.stack.schema import doc
 from stackbuild.system import files, records
 from stackbuild.units import parse_size
 from stackbuild.workspace.layout import Workspace
 
 
 class Settings(schema.Strict, frozen=True):
-    """docs/reference.md describes each one."""
+    """The settings of one run. docs/reference.md gives their flags and defaults."""
 
-    stack: str = ""
-    release: str = ""
-    gpus: str | tuple[str, ...] = ""
-    prefix: str = ""
-    use: dict[str, str] = {}
-    vars: dict[str, str] = {}
-    base: str = ""
-    sandbox: bool = False
-    prebuilt: str | tuple[str, ...] = ()
-    from_source: str | tuple[str, ...] = ()
-    jobs: int | None = None
-    memory: str | None = None
-    keep_going: bool = False
-    offline: bool = False
-    cache: str = ""
-    push: bool = False
-    trusted_keys: tuple[str, ...] = ()
-    signing_key: str = ""
-    allow_unsigned: bool = False
-    cluster: str = ""
-    cc: str = ""
-    cxx: str = ""
-    python: str = ""
-    ccache: bool = True
-    retries: int = 3
-    stall_seconds: int = 120
-    debian_mirror: str = ""
-    debian_snapshot: str = "https://snapshot.debian.org"
-    kfd: str = "/sys/class/kfd"
+    stack: Annotated[str, doc("Where the manifests are.")] = ""
+    release: Annotated[str, doc("Which versions of the packages to build.")] = ""
+    gpus: Annotated[str | tuple[str, ...], doc("The GPUs to build for.")] = ""
+    prefix: Annotated[str, doc("The link to the SDK.")] = ""
+    use: Annotated[dict[str, str], doc("Take a package from the host.")] = {}
+    vars: Annotated[dict[str, str], doc("Override a variable of the release, such as `blas`.")] = {}
+    base: Annotated[str, doc("The root to build in: a name, a folder, or `host`.")] = ""
+    sandbox: Annotated[bool, doc("Confine builds on the host.")] = False
+    prebuilt: Annotated[str | tuple[str, ...], doc("Take these packages as binaries.")] = ()
+    from_source: Annotated[str | tuple[str, ...], doc("Compile these packages.")] = ()
+    jobs: Annotated[int | None, doc("The most jobs at once, over all packages.")] = None
+    memory: Annotated[str | None, doc("The memory for all jobs, with its unit: `24G`.")] = None
+    keep_going: Annotated[bool, doc("Build all that does not depend on a failure.")] = False
+    offline: Annotated[bool, doc("Refuse at the start what needs the network.")] = False
+    cache: Annotated[str, doc("The folder or URL of a shared cache.")] = ""
+    push: Annotated[bool, doc("Write to that cache too.")] = False
+    trusted_keys: Annotated[tuple[str, ...], doc("The public keys to accept.")] = ()
+    signing_key: Annotated[str, doc("The file of the private key.")] = ""
+    allow_unsigned: Annotated[bool, doc("Accept entries without a trusted signature.")] = False
+    cluster: Annotated[str, doc("The address of a Dask scheduler, or `local:N`.")] = ""
+    cc: Annotated[str, doc("The host's C compiler.")] = ""
+    cxx: Annotated[str, doc("The host's C++ compiler.")] = ""
+    python: Annotated[str, doc("The interpreter of the SDK's Python.")] = ""
+    ccache: Annotated[bool, doc("Use ccache if it is installed.")] = True
+    retries: Annotated[int, doc("Further tries of a download.")] = 3
+    stall_seconds: Annotated[int, doc("How long a download may deliver nothing.")] = 120
+    debian_mirror: Annotated[str, doc("The first place to ask for Debian's files.")] = ""
+    debian_snapshot: Annotated[
+        str, doc("The archive of the versions that Debian's mirrors have dropped.")
+    ] = "https://snapshot.debian.org"
+    kfd: Annotated[str, doc("Where the kernel lists GPUs.")] = "/sys/class/kfd"
 
     def __post_init__(self) -> None:
         schema.require(self.jobs is None or self.jobs > 0, "jobs", "must be at least 1")
