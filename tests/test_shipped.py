@@ -81,6 +81,15 @@ def test_every_shell_line_parses_and_every_smoke_file_exists():
                 assert (CHECKOUT / path).exists(), (name, path)
 
 
+def test_every_common_file_is_inherited_and_no_name_is_misspelt(shipped):
+    used = set()
+    for release in STACK.releases.names:
+        assert "warning" not in shipped.babs("list", "--all", "--release", release).stderr
+        catalog = Catalog(STACK, STACK.releases.load(release))
+        used |= {path for name in catalog.names() for path in catalog.recipe(name).files}
+    assert set((CHECKOUT / "binfo/common").iterdir()) <= used
+
+
 def test_the_plan_for_gfx1030_explains_each_skip_and_stand_in(shipped):
     packages = shipped.json("plan", "--gpus", "gfx1030", "pytorch")["packages"]
     for name in ("aotriton", "composable_kernel"):

@@ -26,35 +26,24 @@ build:
       - find "$SRC_DIR/include" -name amdgpu_drm.h -exec sed -i '/^struct drm_color_ctm_3x4 {/,/^};/d' {} +
   memory_per_job: 1G
 estimate: {cpu: 4m, serial: 40s, disk: 100M}
+test_program:
+  libraries: [amd_smi]
+  code: |
+    #include <amd_smi/amdsmi.h>
+    #include <stdio.h>
+    int main() {
+      const char *text;
+      return amdsmi_status_code_to_string(AMDSMI_STATUS_NOT_SUPPORTED, &text) != AMDSMI_STATUS_SUCCESS || puts(text) < 0;
+    }
 tests:
   - name: the library loads and explains a status
+    compile: true
     run:
-      - |
-        cat > status.cpp <<'END'
-        #include <amd_smi/amdsmi.h>
-        #include <stdio.h>
-        int main() {
-          const char *text;
-          return amdsmi_status_code_to_string(AMDSMI_STATUS_NOT_SUPPORTED, &text) != AMDSMI_STATUS_SUCCESS || puts(text) < 0;
-        }
-        END
-      - c++ status.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lamd_smi -o status
-      - ./status | grep -i 'not.supported'
+      - ./smoke | grep -i 'not.supported'
   - name: amd-smi lists a GPU
     needs_gpu: true
     run:
       - amd-smi list | grep -F BDF
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      A CMakeLists.txt that pins E-SMI 4.1.2, as 6.4 does, and nixpkgs' recipes for 6.4.2 and 6.4.3. The
-      latter moved to E-SMI 4.2, so the 4.1.2 tag may have been withdrawn.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      The E-SMI part of a CMakeLists.txt that pins 4.2, and the recipes of nixpkgs (7.1.1) and Gentoo
-      (7.2.0). The tag was seen for 7.2.0 and 7.2.4.
 releases:
   rocm-7.2.3:
     extra_sources:

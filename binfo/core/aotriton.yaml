@@ -54,11 +54,3 @@ tests:
   - name: the library loads
     run:
       - python -c 'import ctypes, os; ctypes.CDLL(os.environ["ROCM_PATH"] + "/lib/aotriton/lib/libaotriton_v2.so")'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt at the pinned commit; v3src/CMakeLists.txt, gpu_targets.py and
-      requirements.txt at nearby ones. The kernels are compiled by Triton 3.5.1, through upstream's
-      option for that, and not by the Triton that upstream tuned them with.
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

@@ -55,28 +55,11 @@ tests:
     run:
       - hipcc --offload-arch={{ gpus | join(' --offload-arch=') }} "$STACK_DIR/binfo/smoke/saxpy.hip" -o saxpy
       - ./saxpy
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMake files of the archive of the tag rocm-6.4.3, which rocm-6.4-debian builds without
-      rocprofiler-register. The HIP repository itself was not read.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of clr and hipamd at rocm-systems 000ee47, not at the tag, and Gentoo's recipe for
-      7.2.0.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Built with LLVM 19.1.7 (Debian's binary one, and this release's own). hipcc and hiprtc made code
-      for gfx1030 and gfx1100. Its smoke tests passed, except the one that needs a GPU, which was not
-      run.
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/clr, submodules: false}
+    source: {repository: rocm-systems, subdir: projects/clr}
     extra_sources:
-      hip: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/hip, submodules: false}
+      hip: {repository: rocm-systems, subdir: projects/hip}
   rocm-6.4-debian:
     source:
       debian: {source: rocm-hipamd, version: 6.4.3-5, file: rocm-hipamd_6.4.3.orig.tar.gz}
@@ -87,7 +70,7 @@ releases:
       hip:
         debian: {binary: libamdhip64-dev, version: 6.4.3-5}
         sha256: f2a3a542d41883f87a45e2d0554c1c84ccf350c836b9e8b35473dadbc34ced5e
-    depends: [llvm, device-libs, comgr, hipcc, rocr-runtime]
+    depends: {remove: [rocm-core, rocminfo, rocprofiler-register]}
     build:
       options:
         HIP_COMMON_DIR: "{{ build_dir }}/hip-common"

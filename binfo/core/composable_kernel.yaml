@@ -1,9 +1,9 @@
 description: Tuned convolution and matrix kernels for CDNA, which MIOpen links
 license: MIT
+inherit: [hip-library]
 source:
   git: https://github.com/ROCm/composable_kernel
   rev: "{{ release.tag }}"
-depends: [clr, rocm-cmake]
 gpus:
   # For other GPUs the build succeeds but leaves out libraries that MIOpen links: gfx908 gets no
   # device_mha_operations, and RDNA few kernels of any kind.
@@ -16,10 +16,8 @@ gpus:
     - lib/libdevice_reduction_operations.a
 host: [git]
 build:
-  system: cmake
   mirror: true
   options:
-    CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
     CMAKE_HIP_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
     CMAKE_HIP_ARCHITECTURES: "{{ gpus | join(';') }}"
     GPU_TARGETS: "{{ gpus | join(';') }}"
@@ -44,20 +42,9 @@ tests:
     run:
       - '"$ROCM_PATH/lib/llvm/bin/llvm-nm" --defined-only "$ROCM_PATH/lib/libdevice_conv_operations.a" | grep -c add_device_grouped_conv2d_fwd_xdl'
       - test -f "$ROCM_PATH/lib/cmake/composable_kernel/composable_kerneldevice_conv_operationsTargets.cmake"
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt at 00f11e8, from between 6.4 and 7.0; the libraries that MIOpen 3.4.0 links;
-      Gentoo's recipe for 6.4.3.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      A later list of instances (rocm-libraries 075523c), TheRock's options, and Gentoo's recipe and
-      patches for 7.2.0, whose list of GPUs this follows.
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/composablekernel, submodules: false}
+    source: {repository: rocm-libraries, subdir: projects/composablekernel}
     gpus:
       supported: [gfx908, gfx90a, gfx942, gfx950]
       kernels: [lib/libdevice_conv_operations.a]

@@ -1,9 +1,6 @@
 description: The bitcode libraries that clang links into GPU code
 license: NCSA
-source:
-  git: https://github.com/ROCm/llvm-project
-  rev: "{{ release.tag }}"
-  subdir: amd/device-libs
+source: {repository: rocm-llvm, subdir: amd/device-libs}
 depends: [llvm, rocm-cmake]
 toolchain: true
 exports:
@@ -21,22 +18,3 @@ tests:
       - echo 'kernel void wave(global float *x) { *x = sin(*x); }' > wave.cl
       - '"$ROCM_PATH/lib/llvm/bin/clang" --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -O2 -Wl,--no-undefined wave.cl -o wave.hsaco'
       - '"$ROCM_PATH/lib/llvm/bin/llvm-objdump" -d wave.hsaco | grep v_fma'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMake files of amd/device-libs at rocm-7.0.2, not at the tag.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMake files of amd/device-libs at rocm-7.0.2 and llvm-project 0b2e885, not at the tag.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Built with LLVM 19.1.7 (Debian's binary one, and this release's own), from the sources of ROCm
-      7.0.2. Its smoke tests passed.
-releases:
-  rocm-6.4-debian:
-    source:
-      debian: {source: rocm-llvm, version: 7.0.2+dfsg-3, file: rocm-llvm_7.0.2+dfsg.orig.tar.xz}
-      sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9

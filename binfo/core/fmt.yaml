@@ -12,22 +12,12 @@ build:
     CMAKE_POSITION_INDEPENDENT_CODE: ON
   memory_per_job: 500M
 estimate: {cpu: 10s, serial: 7s, disk: 10M}
+test_program:
+  libraries: [fmt]
+  code: |
+    #include <fmt/format.h>
+    int main() { return fmt::format("gfx{:x}", 0x90a) != "gfx90a"; }
 tests:
   - name: a number is formatted
-    run:
-      - |
-        cat > format.cpp <<'END'
-        #include <fmt/format.h>
-        int main() { return fmt::format("gfx{:x}", 0x90a) != "gfx90a"; }
-        END
-      - c++ format.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lfmt -o format
-      - ./format
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of 11.1.1. The recipe built Debian's copy of that version and passed its test.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of 11.1.1. The recipe built Debian's copy of that version and passed its test.
+    compile: true
+    run: [./smoke]

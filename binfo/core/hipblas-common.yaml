@@ -9,28 +9,17 @@ build:
   system: cmake
   memory_per_job: 100M
 estimate: {cpu: 2s, serial: 2s, disk: 1M}
+test_program:
+  code: |
+    #include <hipblas-common/hipblas-common.h>
+    int main() { return HIPBLAS_STATUS_SUCCESS; }
 tests:
   - name: the header compiles
-    run:
-      - printf '#include <hipblas-common/hipblas-common.h>\nint main() { return HIPBLAS_STATUS_SUCCESS; }\n' > smoke.cpp
-      - c++ -I"$ROCM_PATH/include" smoke.cpp -o smoke
-      - ./smoke
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of 7.1.0, not of the tag. The recipe sets no option.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of 7.1.0, not of the tag. The recipe sets no option.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Version 7.1.0. Its smoke tests passed.
+    compile: true
+    run: [./smoke]
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/hipblas-common, submodules: false}
+    source: {repository: rocm-libraries, subdir: projects/hipblas-common}
   rocm-6.4-debian:
     source:
       debian: {source: hipblas-common, version: 7.1.0-1, file: hipblas-common_7.1.0.orig.tar.gz}

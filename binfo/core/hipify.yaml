@@ -21,12 +21,3 @@ tests:
   - name: hipify-clang starts
     run:
       - hipify-clang --version | grep -i 'LLVM version'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of 7.0.2, the nearest version seen.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of 7.0.2, the nearest version seen.

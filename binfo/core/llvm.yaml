@@ -1,8 +1,7 @@
 description: Clang, LLD, compiler-rt and OpenMP, for AMD GPUs and the host
 license: Apache-2.0 WITH LLVM-exception
 source:
-  git: https://github.com/ROCm/llvm-project
-  rev: "{{ release.tag }}"
+  repository: rocm-llvm
   subdir: llvm
   paths: [clang, cmake, compiler-rt, libc, libunwind, lld, openmp, runtimes, third-party]
 toolchain: true
@@ -23,9 +22,9 @@ build:
   system: cmake
   options:
     CMAKE_INSTALL_PREFIX: "{{ prefix }}/lib/llvm"
-    LLVM_TARGETS_TO_BUILD: AMDGPU;Native
-    LLVM_ENABLE_PROJECTS: clang;lld
-    LLVM_ENABLE_RUNTIMES: compiler-rt;openmp
+    LLVM_TARGETS_TO_BUILD: [AMDGPU, Native]
+    LLVM_ENABLE_PROJECTS: [clang, lld]
+    LLVM_ENABLE_RUNTIMES: [compiler-rt, openmp]
     PACKAGE_VENDOR: AMD
     CLANG_DEFAULT_LINKER: lld
     CLANG_DEFAULT_RTLIB: compiler-rt
@@ -72,22 +71,6 @@ tests:
       - echo 'int main(int n, char **) { return ((__int128)n << 70) / (n + 2) == 0; }' > divide.cpp
       - '"$ROCM_PATH/lib/llvm/bin/clang++" --rtlib=compiler-rt -unwindlib=libgcc divide.cpp -o divide'
       - ./divide
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      Options against the CMake files of LLVM 19.1.7, on which the fork is based, and Spack's recipe for
-      6.4.3. The fork's own files were not read.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      Options against LLVM 19.1.7's CMake files, Spack's recipe for 7.2.3 and a distribution's build of
-      7.2.4, not the fork's own files. Spack adds one patch (97301a5), which is not carried.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Built at -O0, with GCC 12 and with clang 19 as the host compiler, without OpenMP, and with only the
-      builtins of compiler-rt. It has not been compiled with other llvm_flags. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:
@@ -95,10 +78,9 @@ releases:
       sha256: ae498f3bc58ae2d9f64ef5f0c035c4240152bf015a5b7738b15c22e93bdc97ce
     # This is LLVM's own release, not AMD's fork.
     links: {bin/amdclang: null, bin/amdclang++: null}
-    # Cut down to what the packages above use.
-    note: >-
-      {{ 'Built without optimisation, so it compiles slowly. For daily work, give --var llvm_flags=-O2.'
-      if '-O0' in release.llvm_flags else omit }}
+    when:
+      "'-O0' in release.llvm_flags":
+        note: Built without optimisation, so it compiles slowly. For daily work, give --var llvm_flags=-O2.
     extra_sources:
       quick: {path: binfo/files/llvm}
     build:
@@ -107,23 +89,24 @@ releases:
         CMAKE_C_FLAGS_RELEASE: "{{ release.llvm_flags }} -DNDEBUG -w"
         CMAKE_CXX_FLAGS_RELEASE: "{{ release.llvm_flags }} -DNDEBUG -w"
         CMAKE_PROJECT_LLVM_INCLUDE: "{{ extra.quick }}/quick.cmake"
-        LLVM_ENABLE_RUNTIMES: compiler-rt
+        LLVM_ENABLE_RUNTIMES: {remove: [openmp]}
         LIBOMP_COPY_EXPORTS: null
         LIBOMP_OMPD_SUPPORT: null
         LLVM_PARALLEL_LINK_JOBS: "1"
         CLANG_ENABLE_ARCMT: OFF
         CLANG_ENABLE_STATIC_ANALYZER: OFF
-        LLVM_DISTRIBUTION_COMPONENTS: >-
-          {{ 'clang clang-offload-bundler amdgpu-arch lld opt builtins
-          llvm-ar llvm-config llvm-dis llvm-link llvm-mc llvm-nm llvm-objcopy llvm-objdump
-          llvm-ranlib llvm-readelf llvm-readobj llvm-strip
-          cmake-exports clang-cmake-exports lld-cmake-exports
-          llvm-headers clang-headers clang-resource-headers
-          llvm-libraries lldCommon lldELF
-          clangAPINotes clangAST clangASTMatchers clangAnalysis clangBasic clangCodeGen clangDriver
-          clangEdit clangExtractAPI clangFormat clangFrontend clangFrontendTool clangIndex
-          clangInstallAPI clangLex clangParse clangRewrite clangRewriteFrontend clangSema
-          clangSerialization clangSupport clangToolingCore clangToolingInclusions'.split() | join(';') }}
+        # Cut down to what the packages above use.
+        LLVM_DISTRIBUTION_COMPONENTS: [
+          clang, clang-offload-bundler, amdgpu-arch, lld, opt, builtins,
+          llvm-ar, llvm-config, llvm-dis, llvm-link, llvm-mc, llvm-nm, llvm-objcopy, llvm-objdump,
+          llvm-ranlib, llvm-readelf, llvm-readobj, llvm-strip,
+          cmake-exports, clang-cmake-exports, lld-cmake-exports,
+          llvm-headers, clang-headers, clang-resource-headers,
+          llvm-libraries, lldCommon, lldELF,
+          clangAPINotes, clangAST, clangASTMatchers, clangAnalysis, clangBasic, clangCodeGen, clangDriver,
+          clangEdit, clangExtractAPI, clangFormat, clangFrontend, clangFrontendTool, clangIndex,
+          clangInstallAPI, clangLex, clangParse, clangRewrite, clangRewriteFrontend, clangSema,
+          clangSerialization, clangSupport, clangToolingCore, clangToolingInclusions]
       targets: [distribution]
       install_targets: [install-distribution]
       after:

@@ -49,15 +49,6 @@ tests:
         version = [ctypes.c_int() for _ in range(3)]
         ctypes.CDLL(os.environ["ROCM_PATH"] + "/lib/libmagma.so").magma_version(*map(ctypes.byref, version))
         assert [part.value for part in version[:2]] == [2, 9], version'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: Makefile, make.gen.hipMAGMA and the HIP examples of make.inc, at commits from before 2.9.0.
-  rocm-7.2.3:
-    level: unverified
-    note: >-
-      The files of AMD's fork were not seen. PyTorch's script for ROCm 7 builds this commit with
-      the same two make commands.
 releases:
   rocm-7.2.3:
     source:   # 2.9.0 uses hipBLAS types that ROCm 7 removed

@@ -13,30 +13,20 @@ build:
     MSGPACK_BUILD_EXAMPLES: OFF
   memory_per_job: 200M
 estimate: {cpu: 10s, serial: 5s, disk: 30M}
+test_program:
+  compiler: c++ -DMSGPACK_NO_BOOST
+  code: |
+    #include <msgpack.hpp>
+    int main() {
+      std::vector<int> list{1, 2, 3};
+      msgpack::sbuffer bytes;
+      msgpack::pack(bytes, list);
+      return msgpack::unpack(bytes.data(), bytes.size())->as<std::vector<int>>() != list;
+    }
 tests:
   - name: a list survives packing
-    run:
-      - |
-        cat > pack.cpp <<'END'
-        #include <msgpack.hpp>
-        int main() {
-          std::vector<int> list{1, 2, 3};
-          msgpack::sbuffer bytes;
-          msgpack::pack(bytes, list);
-          return msgpack::unpack(bytes.data(), bytes.size())->as<std::vector<int>>() != list;
-        }
-        END
-      - c++ -DMSGPACK_NO_BOOST pack.cpp -I"$ROCM_PATH/include" -o pack
-      - ./pack
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      A vendored, edited copy of the CMakeLists.txt of version 3, not the tag's own.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of 7.0.0. The recipe built Debian's copy of that version and passed its test.
+    compile: true
+    run: [./smoke]
 releases:
   rocm-7.2.3:
     source: {rev: cpp-7.0.0, submodules: false}   # or a msgpack-cxx on the host would be preferred

@@ -19,11 +19,8 @@ build:
     NUM_THREADS: 256
   memory_per_job: 500M
 estimate: {cpu: 45m, serial: 2m, disk: 1G}
+test_program: {file: binfo/smoke/lapack.c, compiler: cc, libraries: [openblas]}
 tests:
   - name: BLAS and LAPACK solve a small system
-    run:
-      - cc "$STACK_DIR/binfo/smoke/lapack.c" -L"$ROCM_PATH/lib" -lopenblas -o smoke
-      - ./smoke
-labels:
-  rocm-6.4.3: {level: checked, note: CMakeLists.txt and the files in cmake/ at 0.3.29.}
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}
+    compile: true
+    run: [./smoke]

@@ -1,14 +1,10 @@
 description: OpenXLA's PJRT plugin for AMD GPUs
 license: Apache-2.0
+inherit: [bazel]
 note: Experimental. This has never been built; see docs/pytorch.md.
 source:   # the commit in torch-xla's WORKSPACE, so that both speak the same PJRT version
   git: https://github.com/openxla/xla
   rev: 92f7b5952dd585c5be17c9a5caad27407005b513
-downloads:
-  bazel:
-    archive: https://github.com/bazelbuild/bazel/releases/download/7.4.1/bazel-7.4.1-linux-x86_64
-    sha256: c97f02133adce63f0c28678ac1f21d65fa8255c80429b588aeeba8a1fac6202b
-unknown_downloads: Bazel fetches its own dependencies
 depends: [clr, rocm-core, roctracer, rocprim, hipcub, hiprand, hipfft, rocblas, hipblas, hipblaslt, hipsparse, rocsolver, hipsolver, miopen, rccl]
 gpus:
   supported: [gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1101, gfx1200, gfx1201]
@@ -29,17 +25,8 @@ build:
       --repo_env=HERMETIC_PYTHON_VERSION={{ python_version }}
       //xla/pjrt/c:pjrt_c_api_gpu_plugin.so
     - install -D -t "$DESTDIR$PREFIX/lib/openxla" "$BUILD_DIR/bazel-bin/xla/pjrt/c/pjrt_c_api_gpu_plugin.so"
-  memory: 4G   # Bazel itself
-  memory_per_job: 3G
 estimate: {cpu: 20h, cpu_per_gpu: 30m, serial: 20m, disk: 25G}
 tests:
   - name: the plugin loads and has the PJRT entry point
     run:
       - python -c 'import ctypes, os; ctypes.CDLL(os.environ["ROCM_PATH"] + "/lib/openxla/pjrt_c_api_gpu_plugin.so").GetPjrtApi'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: tensorflow.bazelrc, pjrt/c/BUILD and rocm_configure.bzl from copies of about that time, none at this commit.
-  rocm-7.2.3:
-    level: unverified
-    note: OpenXLA of this age is reported to need a patch for ROCm 7.2's rocPRIM, which this recipe lacks.

@@ -1,17 +1,15 @@
 description: Fast Fourier transforms for HIP
 license: MIT
+inherit: [hip-library]
 source:
   git: https://github.com/ROCm/rocFFT
   rev: "{{ release.tag }}"
-depends: [clr, rocm-cmake]
 # No `kernels`: rocFFT compiles them with hiprtc, at run time or ahead of time into an SQLite file.
 gpus:
   supported: ["*"]
 host: [sqlite]
 build:
-  system: cmake
   options:
-    CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
     CMAKE_C_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang"
     GPU_TARGETS: "{{ gpus | join(';') }}"
     AMDGPU_TARGETS: "{{ gpus | join(';') }}"   # or it probes the compiler for every default GPU
@@ -22,8 +20,8 @@ build:
 estimate: {cpu: 10m, cpu_per_gpu: 20m, serial: 1m, disk: 1G}
 tests:
   - name: the library loads and checks its arguments
+    compile: true
     run:
-      - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocfft.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocfft -lamdhip64 -o smoke
       - ./smoke | grep -E '^[0-9]+\.[0-9]+\.'
   - name: its run-time compiler makes code for the chosen GPUs
     run:
@@ -35,34 +33,18 @@ tests:
         done
   - name: a transform gives the right result
     needs_gpu: true
-    run:
-      - c++ -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocfft.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocfft -lamdhip64 -o smoke
-      - ./smoke gpu
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMake files of the archive of the tag rocm-6.4.3, which rocm-6.4-debian builds without the kernel
-      cache.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt at rocm-libraries 02433af, not at the tag, and cmake/sqlite.cmake of 6.4.3.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Built for gfx1100, without the ahead-of-time kernel cache. Its smoke tests passed, except the one
-      that needs a GPU, which was not run.
+    compile: true
+    run: [./smoke gpu]
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocfft, submodules: false}
+    source: {repository: rocm-libraries, subdir: projects/rocfft}
   rocm-6.4-debian:
     source:
       debian: {source: rocfft, version: 6.4.3-1, file: rocfft_6.4.3.orig.tar.gz}
       archive: https://github.com/ROCm/rocFFT/archive/refs/tags/rocm-6.4.3.tar.gz
       sha256: 9ccd198ab1ec1b729992d00fbe5f9e3955ed77690974d8bd1b713539b6c21c7e
-    gpus:   # LLVM 19 lacks gfx950 and gfx1153
-      supported: ["gfx90?", gfx942, "gfx10*", "gfx110?", gfx1150, gfx1151, gfx1152, "gfx120?"]
+    gpus:
+      supported: [llvm-19-gpus]
     build:
       options:
         ROCFFT_KERNEL_CACHE_ENABLE: OFF   # kernels are then compiled at their first use

@@ -11,19 +11,6 @@ tests:
   - name: CMake finds and runs the modules
     run:
       - cmake -S "$STACK_DIR/binfo/smoke/rocm-cmake" -B .
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt at rocm-cmake 0cf95e4, not at the tag. The recipe sets no option.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt at rocm-cmake 0cf95e4, not at the tag. The recipe sets no option.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Version 6.3.2, copied from Debian's binary package. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     # Debian does not serve the source, but the modules are text, and its binary package holds them all.

@@ -13,35 +13,24 @@ build:
     GIT_DIR: /nonexistent
   memory_per_job: 700M
 estimate: {cpu: 2m, serial: 30s, disk: 50M}
+test_program:
+  libraries: [rocm_smi64]
+  code: |
+    #include <rocm_smi/rocm_smi.h>
+    #include <stdio.h>
+    int main() {
+      const char *text;
+      return rsmi_status_string(RSMI_STATUS_NOT_SUPPORTED, &text) != RSMI_STATUS_SUCCESS || puts(text) < 0;
+    }
 tests:
   - name: the library loads and explains a status
+    compile: true
     run:
-      - |
-        cat > status.cpp <<'END'
-        #include <rocm_smi/rocm_smi.h>
-        #include <stdio.h>
-        int main() {
-          const char *text;
-          return rsmi_status_string(RSMI_STATUS_NOT_SUPPORTED, &text) != RSMI_STATUS_SUCCESS || puts(text) < 0;
-        }
-        END
-      - c++ status.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocm_smi64 -o status
-      - ./status | grep -i 'not.supported'
+      - ./smoke | grep -i 'not.supported'
   - name: rocm-smi lists a GPU
     needs_gpu: true
     run:
       - rocm-smi --showid | grep -F 'GPU[0]'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt of library version 7.6.0, from about this release, and an older
-      rocm_smi/CMakeLists.txt (0e53530).
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      The same files as for 6.4.3, and the dependencies in Gentoo's recipe for 7.2.0. No file of 7.2
-      itself was seen.
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocm-smi-lib, submodules: false}
+    source: {repository: rocm-systems, subdir: projects/rocm-smi-lib}

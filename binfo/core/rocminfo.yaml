@@ -19,15 +19,6 @@ tests:
     needs_gpu: true
     run:
       - rocminfo | grep -F amdgcn-amd-amdhsa--gfx
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      Only a later CMakeLists.txt (rocm-systems 094bb04). The recipe sets no option.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt at rocm-systems 094bb04, not at the tag.
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/rocminfo, submodules: false}
+    source: {repository: rocm-systems, subdir: projects/rocminfo}

@@ -16,20 +16,9 @@ tests:
   - name: the library loads and has the entry point that the runtimes call
     run:
       - python -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1]).rocprofiler_register_library_api_table' "$ROCM_PATH/lib/librocprofiler-register.so"
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt, the options and external/CMakeLists.txt from the project's history in rocm-systems
-      (2eac81f, 0f566b8, 0737290), not at the tag; nixpkgs' recipe for 6.3.3.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      CMakeLists.txt, the options, external/CMakeLists.txt and .gitmodules at rocm-systems 2eac81f,
-      0f566b8, 0737290 and 0065b2a, not at the tag.
 releases:
   rocm-7.2.3:
     source:   # the submodules give it a work tree of its own
-      git: https://github.com/ROCm/rocm-systems
+      repository: rocm-systems
       subdir: projects/rocprofiler-register
       submodules: [projects/rocprofiler-register/external/fmt, projects/rocprofiler-register/external/glog]

@@ -1,45 +1,33 @@
 description: LAPACK routines for HIP
 license: BSD-2-Clause AND BSD-3-Clause
+inherit: [hip-library]
 source:
   git: https://github.com/ROCm/rocSOLVER
   rev: "{{ release.tag }}"
 # rocSPARSE is opened at run time, by the few routines that need it, so the two build side by side.
-depends: [clr, rocm-cmake, rocprim, rocblas, fmt]
+depends: {append: [rocprim, rocblas, fmt]}
 gpus:
-  supported: [gfx900, gfx906, gfx908, gfx90a, gfx942, "gfx10*", "gfx11*", "gfx120*"]   # no gfx950, like rocBLAS
+  supported: [rocblas-caller-gpus]
   kernels: [lib/librocsolver.so.*]
 build:
-  system: cmake
   options:
-    CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
     AMDGPU_TARGETS: "{{ gpus | join(';') }}"   # rocSOLVER fills in a list of its own unless this name is set
     BUILD_WITH_SPARSE: OFF
     BUILD_TESTING: OFF
   memory_per_job: 4G
 estimate: {cpu: 40m, cpu_per_gpu: 3h, serial: 20m, disk: 4G}
+test_program: {libraries: [rocsolver, rocblas, amdhip64]}
 tests:
   - name: the library loads and checks its arguments
-    run:
-      - c++ -std=c++17 -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocsolver.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocsolver -lrocblas -lamdhip64 -o smoke
-      - ./smoke
+    compile: true
+    run: [./smoke]
   - name: a Cholesky factor is right
     needs_gpu: true
-    run:
-      - c++ -std=c++17 -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/rocsolver.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocsolver -lrocblas -lamdhip64 -o smoke
-      - ./smoke gpu
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      CMakeLists.txt and those under library and common, of 6.4.3.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      A later CMakeLists.txt (rocSOLVER 3.34, rocm-libraries 01f0d69), and Gentoo's recipe for 7.2.0.
+    compile: true
+    run: [./smoke gpu]
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", subdir: projects/rocsolver, submodules: false}
-    gpus: {supported: null}
+    source: {repository: rocm-libraries, subdir: projects/rocsolver}
   rocm-6.4-trixie:
     source:
       debian: {source: rocsolver, version: 6.4.3-2, file: rocsolver_6.4.3.orig.tar.gz}
@@ -50,7 +38,5 @@ releases:
       - debian: {binary: librocsolver-dev, version: 6.4.3-2+b1}
         sha256: 1fa5aadaa28087c4422af4af03734d5c9eaf7b61729b8910cdd1b9b1eb0d1448
     # It takes fmt from the host, as PyTorch does, so that PyTorch does not see two versions.
-    depends: [clr, rocm-cmake, rocprim, rocblas]
+    depends: {remove: [fmt]}
     host: [libfmt]
-    gpus:   # those of rocBLAS
-      supported: [gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, "gfx110[0-2]"]

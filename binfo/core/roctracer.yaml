@@ -1,5 +1,6 @@
 description: Traces HIP and HSA calls, and provides roctx markers
 license: MIT
+inherit: [hip-test-program]
 source:
   git: https://github.com/ROCm/roctracer
   rev: "{{ release.tag }}"
@@ -23,30 +24,18 @@ build:
       - grep -q '# no tests' "$SRC_DIR/CMakeLists.txt" || { echo "CMakeLists.txt adds its tests in an unknown way" >&2; exit 1; }
   memory_per_job: 1500M
 estimate: {cpu: 3m, serial: 1m, disk: 100M}
+test_program: {libraries: [roctracer64, roctx64, amdhip64]}
 tests:
   - name: marker ranges nest, and HIP calls have names
-    run:
-      - c++ -std=c++17 -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/roctracer.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctracer64 -lroctx64 -lamdhip64 -o smoke
-      - ./smoke
+    compile: true
+    run: [./smoke]
   - name: a HIP call reaches a callback
     needs_gpu: true
-    run:
-      - c++ -std=c++17 -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/roctracer.cpp" -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctracer64 -lroctx64 -lamdhip64 -o smoke
-      - ./smoke gpu
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      The CMakeLists.txt files of 6.4.1. That version was built by hand with these settings against HIP
-      6.4.3, and passed the smoke test that needs no GPU.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      The CMakeLists.txt files of 6.4.1, and Gentoo's recipe for 7.2.0, which still edits the same
-      lines. No file of 7.2 itself was seen.
+    compile: true
+    run: [./smoke gpu]
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-systems", subdir: projects/roctracer, submodules: false}
+    source: {repository: rocm-systems, subdir: projects/roctracer}
   rocm-6.4-trixie:
     source:
       debian: {source: roctracer, version: 6.4.1-1, file: roctracer_6.4.1.orig.tar.gz}
@@ -56,14 +45,16 @@ releases:
         sha256: 06fa12acc9eb81428231bc0ff98be4c1f1adab57d4d194da36fe697ea214ddec
       - debian: {binary: libroctx-dev, version: 6.4.1-1}
         sha256: 4106ba63aacd2ecf03ff4c368009d486b885fd3f20e742a4e71db87f8d7065ce
-    note: "{{ 'Debian packages only the roctx markers. For the tracer, give --from-source roctracer.' if prebuilt else omit }}"
+    when:
+      prebuilt:
+        note: Debian packages only the roctx markers. For the tracer, give --from-source roctracer.
+    test_program:
+      file: null
+      libraries: [roctx64]
+      code: |
+        #include <roctracer/roctx.h>
+        int main() { return roctxRangePushA("outer") != 0 || roctxRangePushA("inner") != 1 || roctxRangePop() != 1; }
     tests:
       - name: marker ranges nest
-        run:
-          - |
-            cat > ranges.cpp <<'END'
-            #include <roctracer/roctx.h>
-            int main() { return roctxRangePushA("outer") != 0 || roctxRangePushA("inner") != 1 || roctxRangePop() != 1; }
-            END
-          - c++ ranges.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctx64 -o ranges
-          - ./ranges
+        compile: true
+        run: [./smoke]

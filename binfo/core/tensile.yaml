@@ -20,16 +20,6 @@ tests:
       - grep -E '^4\.[0-9]+\.[0-9]+$' <<<"$version"
       - test -x "$ROCM_PATH/share/tensile/Tensile/bin/TensileCreateLibrary"
       - test -f "$ROCM_PATH/share/tensile/Tensile/cmake/TensileConfig.cmake"
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      How rocBLAS 6.4.4 finds Tensile, and a later TensileConfig.cmake (rocm-libraries 04817a9).
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      TensileConfig.cmake, requirements.txt and Source/lib/CMakeLists.txt at rocm-libraries 04817a9,
-      71b04f9 and 0b01799, not at the tag.
 releases:
   rocm-7.2.3:
-    source: {git: "https://github.com/ROCm/rocm-libraries", rev: "{{ release.tag }}", subdir: shared/tensile, submodules: false}
+    source: {repository: rocm-libraries, subdir: shared/tensile}

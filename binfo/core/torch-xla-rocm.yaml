@@ -11,10 +11,3 @@ tests:
   - name: the entry point is registered
     run:
       - python -c 'from importlib.metadata import entry_points; assert entry_points(group="torch_xla.plugins", name="rocm")'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: Our own source. The published torch-xla 2.9.0 registers its entry point; no PJRT library was loaded.
-  rocm-7.2.3:
-    level: checked
-    note: The same source as for rocm-6.4.3.

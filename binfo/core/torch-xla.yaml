@@ -1,5 +1,6 @@
 description: PyTorch's XLA backend, with a plugin for AMD GPUs
 license: BSD-3-Clause
+inherit: [bazel]
 note: >-
   Experimental. Upstream torch-xla does not support ROCm; this joins it to OpenXLA's GPU plugin,
   a pair that is not known to work. See docs/pytorch.md.
@@ -9,11 +10,6 @@ source:   # 2.9.0
 extra_sources:
   # The code generator reads files that PyTorch's wheel lacks.
   pytorch: {git: "https://github.com/pytorch/pytorch", rev: v2.9.1}
-downloads:
-  bazel:
-    archive: https://github.com/bazelbuild/bazel/releases/download/7.4.1/bazel-7.4.1-linux-x86_64
-    sha256: c97f02133adce63f0c28678ac1f21d65fa8255c80429b588aeeba8a1fac6202b
-unknown_downloads: Bazel fetches its own dependencies
 depends: [pytorch, torch-xla-rocm]
 host: ["gcc>=10", git, patch, python-headers]
 python:
@@ -70,8 +66,6 @@ build:
         git -C "$SRC_DIR" rev-parse -q --verify HEAD ||
           GIT_AUTHOR_DATE='@0 +0000' GIT_COMMITTER_DATE='@0 +0000' \
           git -C "$SRC_DIR" -c user.name=babs -c user.email=babs@localhost commit -q --allow-empty -m mirror
-  memory: 4G   # Bazel itself
-  memory_per_job: 3G
 estimate: {cpu: 18h, serial: 20m, disk: 25G}
 tests:
   - name: a graph runs on the CPU
@@ -81,11 +75,3 @@ tests:
     needs_gpu: true
     run:
       - PJRT_DEVICE=ROCM python "$STACK_DIR/binfo/smoke/torch-xla-sum.py"
-labels:
-  rocm-6.4.3:
-    level: unverified
-    note: >-
-      setup.py, WORKSPACE, .bazelrc, torch.BUILD and codegen/BUILD were seen only at other commits,
-      and upstream does not build against an installed PyTorch, as this does. The commit and the
-      requirements are those of the 2.9.0 wheel.
-  rocm-7.2.3: {level: unverified, note: "The same source, and the same gaps, as for rocm-6.4.3."}

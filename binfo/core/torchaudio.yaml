@@ -23,13 +23,6 @@ tests:
   - name: a compiled filter and a spectrogram work
     run:
       - python "$STACK_DIR/binfo/smoke/torchaudio-filter.py"
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      setup.py, extension.py and the CMake files at 2.6.0; parts of extension.py at 2.9.1, as
-      conda-forge's recipe quotes it; PyTorch's LoadHIP.cmake at 2.9.1.
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}
 releases:
   rocm-6.4-trixie:
     note: Built without SoX and FFmpeg, so loading an audio file needs the soundfile package.

@@ -11,8 +11,8 @@ build:
   system: cmake
   options:
     CMAKE_INSTALL_PREFIX: "{{ prefix }}/lib/triton-llvm"
-    LLVM_ENABLE_PROJECTS: mlir;lld
-    LLVM_TARGETS_TO_BUILD: Native;AMDGPU;NVPTX   # Triton links all three, whichever it compiles for
+    LLVM_ENABLE_PROJECTS: [mlir, lld]
+    LLVM_TARGETS_TO_BUILD: [Native, AMDGPU, NVPTX]   # Triton links all three, whichever it compiles for
     LLVM_ENABLE_ASSERTIONS: ON   # as in Triton's own builds; its default build type has them too
     LLVM_INSTALL_UTILS: ON   # Triton copies FileCheck into its wheel
     LLVM_BUILD_TOOLS: OFF
@@ -32,10 +32,3 @@ tests:
   - name: MLIR's table generator runs
     run:
       - echo 'def answer { int value = !mul(6, 7); }' | "$ROCM_PATH/lib/triton-llvm/bin/mlir-tblgen" --print-records | grep 'value = 42'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      The commit, checksum, projects and targets agree with conda-forge's recipe for Triton 3.5.1.
-      The other options were compared with llvm/CMakeLists.txt at 19.1.7, not at this commit.
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

@@ -26,19 +26,6 @@ tests:
       - test -s before
       - cmp before after
       - ffprobe -version | grep -F -- --disable-autodetect
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      configure of the 7.1.5 archive, which rocm-6.4-debian builds.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      configure of the 7.1.5 archive, which rocm-6.4-debian builds.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Built with --enable-small. Its smoke tests passed.
 releases:
   rocm-6.4-debian:
     source:

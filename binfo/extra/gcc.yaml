@@ -12,7 +12,7 @@ build:
   system: autotools
   mirror: false   # GCC must be built outside its source, and does not write there
   options:
-    enable-languages: c,c++,fortran
+    enable-languages: [c, c++, fortran]
     enable-default-pie: ""   # as distributions do, whose static libraries expect it
     with-system-zlib: ""
     disable-bootstrap: ""   # one stage in place of three
@@ -38,6 +38,3 @@ tests:
     run:
       - printf '#include <iostream>\nint main() { std::cout << __GNUC__; }\n' | "$ROCM_PATH/bin/g++" -x c++ -o smoke -
       - test "$(./smoke)" = 14
-labels:
-  rocm-6.4.3: {level: checked, note: "configure.ac, gcc/configure.ac and Makefile.tpl at 14.3.0."}
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

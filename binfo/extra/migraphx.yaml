@@ -1,19 +1,18 @@
 description: AMD's graph compiler, through which ONNX Runtime reaches GPUs in ROCm 7
 license: MIT
+inherit: [hip-library]
 only: [rocm-7.2.3]
 source:
   git: https://github.com/ROCm/AMDMIGraphX
   rev: "{{ release.tag }}"
 # Linking fails with MIGRAPHX_ENABLE_MLIR=OFF, so rocmlir is not optional.
-depends: [clr, rocm-cmake, half, msgpack, rocblas, hipblas, hipblaslt, miopen, rocmlir]
+depends: {append: [half, msgpack, rocblas, hipblas, hipblaslt, miopen, rocmlir]}
 gpus:
   kernels: ["*/libmigraphx_device.so.*"]
 host: [gcc, nlohmann-json, protobuf, protoc, sqlite]
 build:
-  system: cmake
   options:
     CMAKE_C_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang"
-    CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/clang++"
     GPU_TARGETS: "{{ gpus | join(';') }}"
     BUILD_TESTING: OFF
     MIGRAPHX_ENABLE_GPU: ON
@@ -29,7 +28,3 @@ tests:
     needs_gpu: true
     run:
       - migraphx-driver verify --test | grep 'verification passed'
-labels:
-  rocm-7.2.3:
-    level: checked
-    note: The top, src and GPU CMakeLists.txt from copies of ROCm 6's time, and nixpkgs' recipe for 7.2.3.

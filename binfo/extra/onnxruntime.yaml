@@ -41,10 +41,6 @@ build:
   system: cmake
   args: [--compile-no-warning-as-error]
   options:
-    onnxruntime_USE_ROCM: ON
-    onnxruntime_ROCM_HOME: "{{ sysroot }}"
-    CMAKE_HIP_ARCHITECTURES: "{{ gpus | join(';') }}"
-    onnxruntime_USE_COMPOSABLE_KERNEL: OFF   # it would download and compile an old copy of its own
     onnxruntime_BUILD_SHARED_LIB: ON
     onnxruntime_BUILD_UNIT_TESTS: OFF
     onnxruntime_ENABLE_PYTHON: ON
@@ -94,25 +90,21 @@ tests:
     needs_gpu: true
     run:
       - python "$STACK_DIR/binfo/smoke/onnxruntime-infer.py" {{ 'MIGraphX' if has('migraphx') else 'ROCM' }}ExecutionProvider
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: setup.py, and in cmake/ CMakeLists.txt, deps.txt, the files for dependencies and those for the ROCm provider, at 1.21.0.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      The same files, and onnxruntime_providers_migraphx.cmake, at 1.21.0, which is older than
-      ROCm 7.2's MIGraphX.
+when:
+  not has('migraphx'):
+    build:
+      options:
+        onnxruntime_USE_ROCM: ON
+        onnxruntime_ROCM_HOME: "{{ sysroot }}"
+        CMAKE_HIP_ARCHITECTURES: "{{ gpus | join(';') }}"
+        onnxruntime_USE_COMPOSABLE_KERNEL: OFF   # it would download and compile an old copy of its own
+  has('migraphx'):
+    build:
+      options:
+        onnxruntime_USE_MIGRAPHX: ON
+        onnxruntime_MIGRAPHX_HOME: "{{ sysroot }}"
 releases:
   rocm-7.2.3:   # the ROCm provider does not support ROCm after 7.0; MIGraphX compiles the kernels at run time
     depends: [clr, migraphx]
     gpus: null
-    build:
-      options:
-        onnxruntime_USE_ROCM: null
-        onnxruntime_ROCM_HOME: null
-        onnxruntime_USE_COMPOSABLE_KERNEL: null
-        CMAKE_HIP_ARCHITECTURES: null
-        onnxruntime_USE_MIGRAPHX: ON
-        onnxruntime_MIGRAPHX_HOME: "{{ sysroot }}"
     estimate: {cpu_per_gpu: null}

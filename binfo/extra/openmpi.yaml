@@ -43,20 +43,6 @@ tests:
     run:
       - mpicc -D__HIP_PLATFORM_AMD__ "$STACK_DIR/binfo/smoke/openmpi.c" -L"$ROCM_PATH/lib" -lamdhip64 -o smoke
       - mpirun --allow-run-as-root --oversubscribe -n 2 ./smoke gpu
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: >-
-      configure of Debian's repacked 5.0.7, which rocm-6.4-debian builds without UCX and UCC.
-  rocm-7.2.3:
-    level: checked
-    note: >-
-      configure of Debian's repacked 5.0.7, which rocm-6.4-debian builds without UCX and UCC.
-  rocm-6.4-debian:
-    level: built
-    note: >-
-      Built with ROCm support, without UCX, UCC, Fortran and ROMIO. Its smoke tests passed, except the one
-      that needs a GPU, which was not run.
 releases:
   rocm-6.4-debian:
     source:

@@ -29,8 +29,3 @@ tests:
     run:
       - ucc_info -v | grep 'version=1\.6'
       - ucc_info -b | grep -E 'define HAVE_ROCM +1'
-labels:
-  rocm-6.4.3:
-    level: checked
-    note: config/m4/rocm.m4 and cuda_lt.sh of about this version, an older Makefile.am of the kernels, and Spack's recipe.
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

@@ -40,6 +40,3 @@ tests:
     needs_gpu: true
     run:
       - "ucx_info -d | grep 'Transport: rocm_copy'"
-labels:
-  rocm-6.4.3: {level: checked, note: "config/m4/rocm.m4 of 2026, and the options in Spack's recipe, which has this version."}
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

@@ -15,6 +15,3 @@ tests:
   - name: the headers compile, and are the SDK's
     run:
       - printf '#include <vulkan/vulkan.h>\n_Static_assert(VK_HEADER_VERSION == 309, "");\n' | cc -x c -fsyntax-only -I"$ROCM_PATH/include" -
-labels:
-  rocm-6.4.3: {level: checked, note: CMakeLists.txt from copies of 1.4. The tag is the one in the loader's known_good.json.}
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

@@ -24,6 +24,3 @@ tests:
         version = ctypes.c_uint32()
         ctypes.CDLL(os.environ["ROCM_PATH"] + "/lib/libvulkan.so.1").vkEnumerateInstanceVersion(ctypes.byref(version))
         assert version.value == 1 << 22 | 4 << 12 | 309, version'
-labels:
-  rocm-6.4.3: {level: checked, note: CMakeLists.txt and scripts/known_good.json at 1.4.309.}
-  rocm-7.2.3: {level: checked, note: The same source and files as for rocm-6.4.3.}

@@ -16,3 +16,6 @@ runs_as:
   gfx1151: gfx1100
   gfx1152: gfx1102
   gfx1153: gfx1102
+gpu_sets:
+  rocblas-gpus: &rocblas [gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, "gfx110[0-2]"]
+  rocblas-caller-gpus: *rocblas

@@ -43,3 +43,10 @@ runs_as:
   gfx1150: gfx1151
   gfx1152: gfx1151
   gfx1153: gfx1151
+repositories:
+  rocm-llvm: {git: "https://github.com/ROCm/llvm-project", rev: "{{ release.tag }}"}
+gpu_sets:
+  # Those that rocBLAS has kernels for.
+  rocblas-gpus: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1010, gfx1012, gfx1030, gfx1100, gfx1101, gfx1102, gfx1151, gfx1200, gfx1201]
+  # Those of the libraries that call rocBLAS. Like rocBLAS, they lack gfx950.
+  rocblas-caller-gpus: [gfx900, gfx906, gfx908, gfx90a, gfx942, "gfx10*", "gfx11*", "gfx120*"]

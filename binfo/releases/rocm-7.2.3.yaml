@@ -8,3 +8,9 @@ vars:
 runs_as:
   gfx1152: gfx1150
   gfx1153: gfx1150
+repositories:
+  rocm-libraries: {git: "https://github.com/ROCm/rocm-libraries", rev: "{{ release.tag }}", submodules: false}
+  rocm-systems: {git: "https://github.com/ROCm/rocm-systems", rev: "{{ release.tag }}", submodules: false}
+gpu_sets:
+  rocblas-gpus: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1010, gfx1012, gfx1030, "gfx110[0-3]", gfx1150, gfx1151, gfx1200, gfx1201]
+  rocblas-caller-gpus: ["*"]

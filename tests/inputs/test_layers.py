@@ -104,7 +104,12 @@ def test_a_release_names_repositories_and_sets_of_gpus(ground):
     keys = {"packages": ["a"], "default": True, "vars": {"tag": "v1"}}
     ground.release("r1", **keys, repositories=repositories, gpu_sets={"good": ["gfx11*"]})
     ground.release("r2", extends="r1", repositories={"all": second}, gpu_sets={"good": ["gfx1030"]})
-    for release, text, gpu in (("r1", "first", "gfx1100"), ("r2", "second", "gfx1030")):
+    ground.release("alone", packages=["a"], vars={"tag": "v1"})
+    for release, text, gpu in (
+        ("r1", "first", "gfx1100"),
+        ("r2", "second", "gfx1030"),
+        ("alone", "first", "gfx1100"),
+    ):
         flags = ("--release", release, "--gpus", "gfx90a,gfx1030,gfx1100")
         assert words(ground, *flags) == text
         assert listed(ground, *flags)["a"]["gpus"] == ["gfx90a", gpu]

@@ -113,6 +113,17 @@ class Releases:
             )
         return names[0]
 
+    def _default_document(self) -> list[Document]:
+        """The default release's file, if there is one.
+
+        A stack's manifests name its repositories and GPU sets, so a release that was written
+        without any borrows them.
+        """
+        try:
+            return [self._read(self.default(), self._folder)[0]]
+        except InputError:
+            return []
+
     def load(self, name: str, overrides: Mapping[str, str] | None = None) -> Release:
         chain = {name: self._read(name, self._folder)}
         document, last = own = chain[name]
@@ -139,6 +150,8 @@ class Releases:
             (link for link in chain.values() if link[1].packages is not None), own
         )
         documents = [document for document, _ in reversed(chain.values())]
+        if not (last.repositories or last.gpu_sets):
+            documents = [*self._default_document(), *documents]
         runs_as = by_gpu(own[1].runs_as, own[0], ["runs_as"])
         return Release(
             name=name,

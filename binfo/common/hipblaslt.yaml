@@ -1,0 +1,30 @@
+# What the recipes that compile hipBLASLt share.
+description: Matrix multiplication with fused epilogues
+license: MIT
+inherit: [hip-library]
+depends: {append: [hipblas-common, msgpack, rocm-smi, roctracer]}
+gpus:
+  otherwise: gfx1100   # PyTorch cannot be built without the library, but avoids it on other GPUs
+  kernels: ["lib/hipblaslt/library/TensileLibrary_*{gpu}*.co", "lib/hipblaslt/library/extop_{gpu}*.co"]
+build:
+  incremental: false   # the rule that generates kernels names no inputs, so edits would be missed
+  options:
+    CMAKE_CXX_COMPILER: "{{ sysroot }}/lib/llvm/bin/amdclang++"   # TensileLite refuses other names
+    Python_EXECUTABLE: "{{ python }}"
+  env:
+    PATH: "{{ sysroot }}/lib/llvm/bin"   # for clang-offload-bundler
+  memory: 8G
+  memory_per_job: 4G
+estimate: {cpu: 30m, cpu_per_gpu: 3h, serial: 20m, disk: 40G}
+tests:
+  - name: the library loads and checks a matrix layout
+    compile: true
+    run: [./smoke]
+  - name: a matrix product is right, if there are kernels for the GPU
+    needs_gpu: true
+    compile: true
+    run:
+      - ./smoke {{ gpus | join(' ') }}
+when:
+  "'gfx942' in gpus":
+    note: Generating the kernels for gfx942 has taken up to 70 GB of memory, and fewer jobs help little.

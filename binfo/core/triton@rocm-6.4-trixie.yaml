@@ -1,0 +1,21 @@
+# Its makers' wheel, since PyPI has only wheels and Debian has no Triton.
+description: The kernel language and compiler behind torch.compile
+license: MIT
+prebuilt:   # the version that PyTorch 2.6 pins, for Python 3.13
+  wheel: triton==3.2.0
+  sha256: e5dfa23ba84541d7c0a531dfce76d8bcd19159d50a4a8b14ad01e91734a5c1b0
+depends: [llvm, clr]
+host: ["gcc>=9", zlib, python-headers]
+python:
+  run: [setuptools==75.8.2]   # imported, though the wheel does not say so
+exports:
+  TRITON_HIP_LLD_PATH: "{{ prefix }}/lib/llvm/bin/ld.lld"   # it otherwise looks in /opt/rocm
+# These are NVIDIA's own programs and libraries, which are not free.
+exclude:
+  - lib/python*/site-packages/triton/backends/nvidia/bin/*
+  - lib/python*/site-packages/triton/backends/nvidia/lib/*
+estimate: {cpu: 10s, serial: 10s, disk: 700M}
+tests:
+  - name: a kernel compiles to an AMD code object
+    run:
+      - TRITON_HOME=$PWD python "$STACK_DIR/binfo/smoke/triton-compile.py"
