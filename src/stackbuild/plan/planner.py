@@ -195,8 +195,8 @@ class Planner:
     def _reads_gpus(self, name: str, origin: Origin) -> bool:
         """Whether the recipe reads `gpus`. One that is prebuilt may yet be built from source."""
         forms = (True, False) if isinstance(origin, Prebuilt) else (False,)
-        recipe = self._catalog.recipe(name)
-        return any(recipe.reads_gpus(self._template_values(name, prebuilt)) for prebuilt in forms)
+        cases = (self._template_values(name, prebuilt) for prebuilt in forms)
+        return self._catalog.recipe(name).reads_gpus(cases)
 
     def _template_values(self, name: str, prebuilt: bool) -> dict[str, object]:
         """What the templates of a package's body can read, beside the release."""

@@ -12,7 +12,7 @@ SOURCE_KINDS = frozenset({"git", "archive", "debian", "path", "repository"})
 LIST_EDITS = ("append", "remove")
 
 
-class Value(Struct, frozen=True):
+class Value(Struct, frozen=True, gc=False):
     """Text, None, or a list or map of values, which stands at `keys` in `document`."""
 
     data: Any
@@ -89,9 +89,8 @@ def merge(base: Value | None, override: Value, keys: tuple[Key, ...]) -> Value:
 
 
 def _is_list_edit(value: Value) -> bool:
-    return bool(value.data) and all(
-        key in LIST_EDITS and isinstance(items.data, list) for key, items in value.data.items()
-    )
+    has_their_keys = value.data and value.data.keys() <= {*LIST_EDITS}
+    return bool(has_their_keys) and all(isinstance(one.data, list) for one in value.data.values())
 
 
 def _name(item: Value) -> str:

@@ -1,6 +1,6 @@
 """One package's manifest as one release sees it: merged, rendered and turned into records."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -107,12 +107,15 @@ class Recipe:
             return structs.replace(body, labels={self._release.name: label, **body.labels})
         return body
 
-    def reads_gpus(self, values: Mapping[str, object]) -> bool:
-        """Whether a template or a condition of what is built mentions `gpus`."""
+    def reads_gpus(self, cases: Iterable[Mapping[str, object]]) -> bool:
+        """Whether what is built mentions `gpus`, for any of the template values in `cases`."""
         keys = self._body_keys - _NOT_BUILT_FROM
-        conditions = (one.data for layer in self._setting(keys) for one in layer.conditions)
-        merged = self._merged(keys, self._body_renderer(values))
-        texts = (*map(templates.as_template, conditions), *merged.texts())
+        layers = self._setting(keys)
+        texts = [templates.as_template(one.data) for layer in layers for one in layer.conditions]
+        # Most manifests lack the word, and are spared a second merge.
+        if any("gpus" in str(layer.data) for layer in layers):
+            for values in cases:
+                texts += self._merged(keys, self._body_renderer(values)).texts()
         return any(self._cache.reads(text, "gpus") for text in texts)
 
 

@@ -14,10 +14,10 @@ from stackbuild.stack.release import Release
 
 def _changed(value: Value, keys: tuple[str, ...], change: Callable[[Key, Value], Value]) -> Value:
     """Apply `change` to what stands at `keys` in `value`, where `*` is every key of a map."""
-    if not isinstance(value.data, dict):
+    if not isinstance(value.data, dict) or (keys[0] != "*" and keys[0] not in value.data):
         return value
     data = dict(value.data)
-    for key in data if keys[0] == "*" else data.keys() & {keys[0]}:
+    for key in data if keys[0] == "*" else keys[:1]:
         data[key] = _changed(data[key], keys[1:], change) if keys[1:] else change(key, data[key])
     return value.holding(data)
 

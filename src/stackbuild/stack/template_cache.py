@@ -11,6 +11,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
+from stackbuild.errors import InputError
 from stackbuild.stack import templates
 from stackbuild.stack.document import Key
 from stackbuild.stack.schema import Locate
@@ -48,7 +49,7 @@ class TemplateCache:
     @cached_property
     def _results(self) -> dict[str, str]:
         saved = None
-        with suppress(OSError):
+        with suppress(OSError, InputError):  # Also a newer format: rendering again is enough.
             saved = records.load(self._path, _Results) if self._path else None
         return saved.results if saved else {}
 
