@@ -43,11 +43,12 @@ def test_layers_are_merged_in_order_and_a_common_file_counts_once(ground):
         "common/left": f"inherit: [script]\n{adds('left')}\nreleases: {{r2: {{{adds('left-r2')}}}}}",
         "common/right": "inherit: [script]\nbuild: {env: {WORDS: {remove: [unwanted]}}}",
         "common/late": adds("late"),
+        "common/twice": adds("twice"),
         "core/a": f"""
             inherit: [left, right]
             releases:
-              r3: {{inherit: [late]}}
-              r2: {{{adds("own-r2")}}}
+              r3: {{inherit: [late, twice]}}
+              r2: {{inherit: [twice], {adds("own-r2")}}}
             when: {{"release.fast == 'true'": {{{adds("fast")}}}}}
             {adds("own")}
         """,
@@ -55,7 +56,7 @@ def test_layers_are_merged_in_order_and_a_common_file_counts_once(ground):
     stack(ground, files)
     assert words(ground) == "common left own"
     flags = ("--release", "r3", "--var", "fast=true")
-    assert words(ground, *flags) == "common left own fast left-r2 own-r2 late"
+    assert words(ground, *flags) == "common left own fast left-r2 twice own-r2 late"
 
 
 def test_a_condition_on_gpus_makes_the_package_depend_on_them(ground):

@@ -80,7 +80,7 @@ class Layers:
                 self._add(Layer(inner, document, keys, block.conditions, rank))
 
     def _inherit(self, name: str, written: Value, block: Layer) -> None:
-        """Add a common file, once: a second time would repeat what it appends."""
+        """Add the layers of a common file, unless it was inherited in the same way before."""
         if name in self._inheriting:
             cause = f"files inherit each other: {' -> '.join([*self._inheriting, name])}"
             raise written.error(["inherit"], cause, "Remove one of these.")
@@ -88,9 +88,9 @@ class Layers:
             cause = f"inherit nests deeper than {_DEEPEST_INHERIT} levels"
             raise InputError("too-large", cause, place=written.place(), hint=LIMITS_HINT)
         conditions = frozenset(condition.data for condition in block.conditions)
-        if self._inherited & {(name, conditions), (name, frozenset())}:
+        if (name, conditions, block.rank) in self._inherited:
             return
-        self._inherited.add((name, conditions))
+        self._inherited.add((name, conditions, block.rank))
         document = self._common(name, written.place())
         if document.path not in self.files:
             self.files.append(document.path)

@@ -67,8 +67,11 @@ class Recipe:
             return bool(render(template, lambda _: condition.place(), ("when",)))
 
         merged: dict[str, Value] = {}
+        # A block that is inherited twice counts once, or it would repeat what it appends.
+        seen = set()
         for layer in self._setting(keys):
-            if all(map(holds, layer.conditions)):
+            if (layer.document, layer.keys) not in seen and all(map(holds, layer.conditions)):
+                seen.add((layer.document, layer.keys))
                 for key in filter(keys.__contains__, layer.data):
                     merged[key] = merge(merged.get(key), layer.value(key), (key,))
         return Value(merged, self._document, ())
