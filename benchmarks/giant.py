@@ -12,9 +12,11 @@ from pathlib import Path
 from measuring import babs, build, repeated, report
 
 from stackbuild.builds.sysroot import Sysroot
-from stackbuild.engine.project import Project
+from stackbuild.cli.services import Services
+from stackbuild.engine import run
+from stackbuild.engine.planning import Request
+from stackbuild.engine.state import RunState
 from stackbuild.events import Event, Events, Finished, Phase
-from stackbuild.runs.building import BuildRun
 from stackbuild.store.blobs import Blobs
 from stackbuild.store.store import Store
 from stackbuild.system import files
@@ -62,15 +64,15 @@ def after_compiling(workspace: Workspace, name: str, scratch: Path) -> dict[str,
             marks.append((event.phase if isinstance(event, Phase) else "SDK", time.perf_counter()))
 
     (events := Events()).subscribe(note)
-    project = Project(workspace.root, {"prefix": str(scratch / "sdk")}, events)
-    project.store = Store(scratch / "store")
+    services = Services(workspace.root, {"prefix": str(scratch / "sdk")}, events)
+    services.store = Store(scratch / "store")
     with workspace.lock():
-        run = BuildRun(project, project.plan([name]))
-        run.run(whole_release=False)
+        state = RunState(events, keep_going=False)
+        run.build(services.planning.plan([name]), Request([name]), services.stages(), state)
     marks.append(("a dependent's sysroot", time.perf_counter()))
-    output = project.store.output(run.ledger.results[name][1].output)
+    output = services.store.output(state.results[name][1].output)
     shared = Blobs(scratch / "shared", writable=True)
-    Sysroot(scratch / "sysroot", project.store.blobs, shared).sync(output.files, first=True)
+    Sysroot(scratch / "sysroot", services.store.blobs, shared).sync(output.files, first=True)
     seconds: Counter[str] = Counter()
     ends = [*(moment for _, moment in marks[1:]), time.perf_counter()]
     for (phase, start), end in zip(marks, ends, strict=True):

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from measuring import report
 
+from stackbuild.cli.services import Services
 from stackbuild.engine.costs import Costs
-from stackbuild.engine.project import Project
 from stackbuild.events import Events
 from stackbuild.jobs import forecast
 from stackbuild.units import GIB, format_duration
 
 
 def whole_stack(root: Path) -> None:
-    project = Project(root / "simulated", {"release": "rocm-6.4.3", "gpus": "gfx1100"}, Events())
-    building = (one for one in project.plan([]).packages.values() if one.from_source)
-    works = Costs(project.workspace.costs).works(building)
+    services = Services(root / "simulated", {"release": "rocm-6.4.3", "gpus": "gfx1100"}, Events())
+    building = (one for one in services.planning.plan([]).packages.values() if one.from_source)
+    works = Costs(services.workspace.costs).works(building)
     for cores in (16, 64):
         for gigabytes in (32, 128):
             size = cores, gigabytes * GIB

@@ -50,11 +50,11 @@ def plans(release):
 def contribution(package):
     """All that a manifest adds to a key. Pins stand for sources, and names for dependencies."""
     if package.binaries:
-        document = keys.prebuilt_document(package, HOST.python)
+        key = keys.prebuilt_key(package, HOST.python)
     else:
-        document = keys.document(package, {}, {}, HOST)
+        key = keys.source_key(package, {}, {}, HOST)
     return {
-        "document": document,
+        "document": keys.plain(key),
         "sources": {use.role: (use.tree.pin, use.source.scope) for use in package.checkouts},
         "depends": sorted(package.depends),
         "skipped": package.verdict.skipped,

@@ -37,6 +37,15 @@ class WorkError(BabsError):
     """A fetch, patch, build or check failed."""
 
 
+class BuildError(WorkError):
+    """A failure within a phase of a build. What is known of it is filled in on its way up."""
+
+    phase = ""
+    excerpt = ""
+    signature = ""
+    reproduce = ""
+
+
 class MissingCodeError(WorkError):
     """A package's files hold no code for a GPU that they have to serve."""
 

@@ -5,24 +5,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from stackbuild.errors import BabsError, WorkError
+from stackbuild.errors import BabsError, BuildError
 
-Status = Literal["built", "restored", "up-to-date", "skipped", "failed", "blocked"]
-
-
-class BuildError(WorkError):
-    """A failure within a phase of a build. What is known of it is filled in on its way up."""
-
-    phase = ""
-    excerpt = ""
-    signature = ""
-    reproduce = ""
+Status = Literal[
+    "built", "restored", "up-to-date", "skipped", "failed", "blocked", "passed", "not run"
+]
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
-    """How a run ended for one package."""
+    """How a piece of work ended: a fetch, a build, or a smoke test, which passes or is not run."""
 
     status: Status
     reason: str
@@ -37,12 +30,16 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def failure(cls, error: BabsError, seconds: float = 0.0, log: str = "") -> "Outcome":
-        known = (
-            (error.phase, error.excerpt, error.signature, error.reproduce)
-            if isinstance(error, BuildError)
-            else ()
-        )
-        return cls("failed", str(error), round(seconds, 2), error.code, error.hint, log, *known)
+        outcome = cls("failed", str(error), round(seconds, 2), error.code, error.hint, log)
+        if isinstance(error, BuildError):
+            return structs.replace(
+                outcome,
+                phase=error.phase,
+                excerpt=error.excerpt,
+                signature=error.signature,
+                reproduce=error.reproduce,
+            )
+        return outcome
 
     @property
     def ok(self) -> bool:

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from playground import COPY, is_running, wait_for, write
-from stackbuild.cluster import address, host, parcel, settings
+from stackbuild.cli.services import Services
+from stackbuild.cluster import address, bundle, settings
 from stackbuild.cluster.relay import VersionError, relay
-from stackbuild.engine.project import Project
+from stackbuild.cluster.worker_pool import describe, differences
 from stackbuild.errors import InputError
 from stackbuild.events import Events
 
@@ -93,35 +94,35 @@ def test_refused_addresses(text, code):
 def test_a_different_host_folder_is_named(ground):
     ground.package("tool")
     write(tool := ground.root / "tool", {"bin/tool": "text"})
-    project = Project(
+    services = Services(
         ground.work, {"stack": str(ground.stack), "use": {"tool": str(tool)}}, Events()
     )
-    used = project.plan([]).packages.values()
-    ours = host.describe(project, used)
+    used = services.planning.plan([]).packages.values()
+    ours = describe(services.platform, used)
     write(tool, {"bin/tool": "other"})
-    assert "(--use tool) is a folder with" in host.differences(ours, host.describe(project, used))
+    assert "(--use tool) is a folder with" in differences(ours, describe(services.platform, used))
     shutil.rmtree(tool)
-    assert "(--use tool) is missing" in host.differences(ours, host.describe(project, used))
+    assert "(--use tool) is missing" in differences(ours, describe(services.platform, used))
 
 
-def test_local_sources_and_downloads_travel_in_the_parcel(ground):
+def test_local_sources_and_downloads_travel_in_the_bundle(ground):
     write(ground.stack, {"own/run": "#!/bin/sh", "own/.git/config": "private"})
     (ground.stack / "own/run").chmod(0o755)
     (ground.stack / "own/link").symlink_to("run")
     archive = ground.archive("data", {"file": "text"})
     ground.package("a", source={"path": "own"}, downloads={"data": archive})
-    project = Project(ground.work, {"stack": str(ground.stack)}, Events())
-    package = project.plan([]).packages["a"]
-    identity = project.trees.identity(package.checkouts[0])
-    packed = parcel.pack(package, project.trees.origins)
+    services = Services(ground.work, {"stack": str(ground.stack)}, Events())
+    package = services.planning.plan([]).packages["a"]
+    identity = services.trees.identity(package.checkouts[0])
+    packed = bundle.pack(package, services.trees.origins)
     shutil.rmtree(ground.stack / "own")
     shutil.rmtree(ground.root / "archives")
 
-    moved = parcel.unpack(*packed, ground.root / "parcel")
-    worker = Project(ground.root / "worker", {"stack": str(ground.stack)}, Events())
+    moved = bundle.unpack(*packed, ground.root / "bundle")
+    worker = Services(ground.root / "worker", {"stack": str(ground.stack)}, Events())
     assert worker.trees.identity(moved.checkouts[0]) == identity
     assert worker.trees.origins.downloads.get(moved.head.downloads["data"]).is_file()
-    assert not list((ground.root / "parcel").rglob(".git"))
+    assert not list((ground.root / "bundle").rglob(".git"))
 
 
 def test_another_version_runs_nothing():

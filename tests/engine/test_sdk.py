@@ -13,8 +13,8 @@ from contextlib import suppress
 import pytest
 
 from playground import COPY, is_running, wait_for, write
+from stackbuild.cli.services import Services
 from stackbuild.engine import keys
-from stackbuild.engine.project import Project
 from stackbuild.events import Events
 from stackbuild.sources.trees import SourceIdentity
 from stackbuild.store.blobs import Blobs
@@ -134,18 +134,15 @@ def test_keys_hold_no_path_and_keep_their_value(ground):
 
     options = {"A": "{{ sysroot }}/x", "B": "{{ gpus | join(';') }}"}
     ground.package("a", build={"system": "cmake", "options": options})
-    project = Project(ground.work, {"stack": str(ground.stack), "gpus": "gfx1030"}, Events())
-    document = keys.document(
-        project.plan(["a"]).packages["a"],
+    services = Services(ground.work, {"stack": str(ground.stack), "gpus": "gfx1030"}, Events())
+    key = keys.source_key(
+        services.planning.plan(["a"]).packages["a"],
         {"": SourceIdentity("1" * 40, patches=("2" * 64,))},
-        {"b": keys.Below("3" * 64, "4" * 64)},
+        {"b": keys.DependencyHash("3" * 64, "4" * 64)},
         keys.Host({"cc": "gcc 12"}, "cpython-311-x86_64-linux-gnu", "/opt/sdk"),
     )
-    assert str(ground.root) not in json.dumps(document)
-    assert (
-        records.digest(document)
-        == "812813ceb0d509667c475e830f725f09d79bd8dec6723feffdaa93799fb2ab16"
-    )
+    assert str(ground.root) not in json.dumps(keys.plain(key))
+    assert records.digest(key) == "812813ceb0d509667c475e830f725f09d79bd8dec6723feffdaa93799fb2ab16"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

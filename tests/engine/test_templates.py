@@ -5,7 +5,7 @@ import json
 import pytest
 
 from playground import write
-from stackbuild.engine.project import Project
+from stackbuild.cli.services import Services
 from stackbuild.errors import InputError
 from stackbuild.events import Events
 from stackbuild.stack import placeholders
@@ -18,8 +18,8 @@ def body(ground, **keys):
     keys = {"source": {"path": "src"}, "build": {"system": "cmake"}} | keys
     text = "".join(f"{key}: {json.dumps(value)}\n" for key, value in keys.items())
     write(ground.stack, {"binfo/core/a.yaml": text})
-    project = Project(ground.work, {"stack": str(ground.stack)}, Events())
-    return project.plan(["a"]).packages["a"].body
+    services = Services(ground.work, {"stack": str(ground.stack)}, Events())
+    return services.planning.plan(["a"]).packages["a"].body
 
 
 def option(ground, text):

@@ -1,20 +1,17 @@
 """The real command line, read to its end but not run."""
 
-from functools import cache
-
 import click
 
 from playground import CHECKOUT
-from stackbuild.cli import arguments, commands, options
+from stackbuild.cli import app, arguments
 from stackbuild.cli.invocation import Invocation
 from stackbuild.stack.stack import Stack
 
 SHIPPED = Stack(CHECKOUT)
 
 
-@cache
 def tree(in_checkout=False):
-    return commands.tree(in_checkout)
+    return app.tree(in_checkout)
 
 
 def visible(command, name=""):
@@ -28,9 +25,8 @@ def visible(command, name=""):
 
 def parse(words, *, in_checkout=False, shipped_names=True):
     """The commands that `words` would run. Packages, releases and GPUs must be shipped ones."""
-    values, rest = options.extract(words)
-    options.apply(values, Invocation())
-    command, path, rest = tree(in_checkout), [], arguments.normalise(rest)
+    values = arguments.take_options(words, lambda *_: False)[0]
+    command, path, rest = tree(in_checkout), [], Invocation(tree).read(words)
     while isinstance(command, click.Group) and rest and not rest[0].startswith("-"):
         path.append(rest.pop(0))
         assert path[-1] in command.commands, f"there is no command {' '.join(path)}"

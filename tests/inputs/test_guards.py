@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from playground import GIT_ENV, commit, git, write
-from stackbuild.engine.project import Project
+from stackbuild.cli.services import Services
 from stackbuild.errors import InputError
 from stackbuild.events import Events
 from stackbuild.stack import templates
@@ -20,7 +20,9 @@ def refusal(ground, files, *targets, **flags):
     """The error of planning. In this process, since there are many cases."""
     write(ground.stack, files)
     with pytest.raises(InputError) as caught:
-        Project(ground.work, {"stack": str(ground.stack), **flags}, Events()).plan(targets or ["a"])
+        Services(ground.work, {"stack": str(ground.stack), **flags}, Events()).planning.plan(
+            targets or ["a"]
+        )
     return caught.value
 
 

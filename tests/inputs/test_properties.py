@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from playground import CHECKOUT, write
 from properties import SEEDS, examples
-from stackbuild.engine.project import Project
+from stackbuild.cli.services import Services
 from stackbuild.errors import BabsError, InputError, as_work_error
 from stackbuild.events import Events
 from stackbuild.stack.gpus import GpuTable
@@ -159,9 +159,9 @@ def outcome(root, name, text, targets=()):
     write(root, {name: text})
     try:
         with as_work_error():
-            project = Project(root, {}, Events())
-            plan = project.plan(targets)
-        assert project.memory >= 0 and project.jobs > 0
+            services = Services(root, {}, Events())
+            plan = services.planning.plan(targets)
+        assert services.configuration.memory >= 0 and services.configuration.jobs > 0
         for package in plan.packages.values():
             assert b"\\u0000" not in msgspec.json.encode([package.head, package.body])
         return "planned"

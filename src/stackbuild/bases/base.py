@@ -92,7 +92,6 @@ class Base:
         packages: Sequence[Package],
         table: Requirements,
         maker: MakerFactory,
-        events: Events,
         *,
         anew: bool = False,
     ) -> bool:
@@ -100,11 +99,11 @@ class Base:
         return False
 
 
-def choose(name: str, stack: Path, claims: Path, place: object) -> Base:
+def choose(name: str, stack: Path, claims: Path, place: object, events: Events) -> Base:
     """The base of that name, or with a slash, in that folder."""
     if "/" in name:
         return _folder_base(str(stack / name), place)
-    return NamedBase(bases.load(stack, name, place), Claims(claims))
+    return NamedBase(bases.load(stack, name, place), Claims(claims), events)
 
 
 def open_root(use: BaseUse) -> str:
@@ -128,12 +127,13 @@ def _folder_base(folder: str, place: object) -> Base:
 class NamedBase(Base):
     """A base that `babs` makes. Until it is made, its `root` does not exist."""
 
-    def __init__(self, definition: Definition, claims: Claims) -> None:
+    def __init__(self, definition: Definition, claims: Claims, events: Events) -> None:
         super().__init__(definition.name, editions.cache_folder() / f".no-{definition.name}")
         self.definition = definition
         self.python = definition.python
         self.edition: Edition | None = None
         self._claims = claims
+        self._events = events
         self._held: int | None = None
         self._open(self._find())
 
@@ -173,14 +173,13 @@ class NamedBase(Base):
         packages: Sequence[Package],
         table: Requirements,
         maker: MakerFactory,
-        events: Events,
         *,
         anew: bool = False,
     ) -> bool:
         before = self.root
         if anew or not self.edition or self.lacking(packages, table):
             waiting = f"base {self.name}: waiting for another workspace that is changing it"
-            with editions.changing(self.name, lambda: events.say(waiting)) as work:
+            with editions.changing(self.name, lambda: self._events.say(waiting)) as work:
                 self._open(
                     (None if anew else self._find()) or self._make(work, maker(self.definition))
                 )

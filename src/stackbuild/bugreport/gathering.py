@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -13,16 +13,18 @@ import msgspec
 from stackbuild import __version__
 from stackbuild.bugreport.bundle import Bundle
 from stackbuild.doctor import distribution
-from stackbuild.engine import checkup, overview
-from stackbuild.engine.assessment import Assessor
-from stackbuild.engine.project import Project
+from stackbuild.engine import overview
+from stackbuild.engine.planning import Planning
+from stackbuild.engine.resolver import Decisions
 from stackbuild.errors import InputError
-from stackbuild.events import Events, Outcome
+from stackbuild.events import Outcome
 from stackbuild.plan.package import Plan
 from stackbuild.report.timeline import Timeline, last_run
-from stackbuild.stack.document import Data
+from stackbuild.sdk.generations import Generation
+from stackbuild.sources.trees import Trees
 from stackbuild.system import files, machine, records
 from stackbuild.workspace.layout import Workspace
+from stackbuild.workspace.settings import Settings
 
 _VARIABLES = re.compile(
     r"(BABS|ROCM|HIP|HSA|ROCR|CONDA|PYENV|CCACHE|LD|LC)_\w+|PATH|LANG|CC|CXX|(?i:\w+_proxy)"
@@ -33,10 +35,8 @@ _CONFIGURE_LOGS = ("CMakeFiles/CMakeConfigureLog.yaml", "CMakeFiles/CMakeError.l
 _BUILD_FOLDERS = ("build", "source/build")
 
 
-def gather(root: Path, flags: Data, targets: Sequence[str]) -> tuple[Bundle, list[str]]:
-    """The report, and the packages whose logs it holds: `targets`, or else those that failed."""
-    bundle, workspace = Bundle(), Workspace(root.resolve())
-    bundle.redactor.learn(flags)
+def add_workspace(bundle: Bundle, workspace: Workspace) -> dict[str, Outcome]:
+    """Add the host and the last run, and return that run's outcomes."""
     for path in (workspace.settings, workspace.saved):
         _learn_file(bundle, path)
     with bundle.attempt("host"):
@@ -47,23 +47,40 @@ def gather(root: Path, flags: Data, targets: Sequence[str]) -> tuple[Bundle, lis
             outcomes = {name: track.outcome for name, track in run.packages.items()}
             facts = {"release": run.release, "gpus": run.gpus, "jobs": run.jobs}
             bundle.add("last-run.json", facts | {"warnings": run.warnings, "packages": outcomes})
-    project = None
-    with bundle.attempt("settings"):
-        project = Project(root, flags | {"offline": "true"}, Events())
-        settings = msgspec.to_builtins(project.settings)
-        del settings["offline"]
-        bundle.redactor.learn(settings)
-        bundle.add("settings.json", settings)
-    names = _named(workspace, project, targets) if targets else _failed(workspace, outcomes)
-    if project:
-        _add_project(bundle, project, names)
-    for name in names:
-        _add_logs(bundle, workspace, name)
-    return bundle, names
+    return outcomes
+
+
+def add_settings(bundle: Bundle, settings: Settings) -> None:
+    shown = msgspec.to_builtins(settings)
+    shown.pop("offline", None)
+    bundle.redactor.learn(shown)
+    bundle.add("settings.json", shown)
+
+
+def add_stack(bundle: Bundle, stack: Path) -> None:
+    bundle.add("stack.json", {"folder": stack, **_checkout(stack)})
+
+
+def add_recipe(bundle: Bundle, planning: Planning, name: str) -> None:
+    """Add a package's manifest, the files that it inherits, and what they are rendered to."""
+    catalog = planning.catalog
+    manifest = catalog.stack.manifest(name)
+    with suppress(InputError):
+        manifest = catalog.stack.manifest_in(catalog.release, name)
+    _learn_file(bundle, manifest)
+    bundle.add_file(f"{name}/manifest.yaml", manifest)
+    for path in catalog.recipe(name).files[1:]:
+        _learn_file(bundle, path)
+        bundle.add_file(f"{name}/common/{path.name}", path)
+    package = planning.plan([name]).packages[name]
+    recipe = msgspec.to_builtins(package.head) | msgspec.to_builtins(package.body)
+    recipe["patches"] = [one.name for use in package.checkouts for one in use.tree.series]
+    bundle.redactor.learn(recipe)
+    bundle.add(f"{name}/recipe.json", recipe)
 
 
 def _learn_file(bundle: Bundle, path: Path) -> None:
-    """As text, since it may not parse."""
+    """Learn the secrets in a file, as text, since it may not parse."""
     with bundle.attempt(path.name):
         if path.is_file():
             bundle.redactor.learn(files.read_text(path))
@@ -73,21 +90,24 @@ def _with_logs(workspace: Workspace) -> list[str]:
     return sorted({path.parent.name for path in workspace.builds.glob("*/*.log")})
 
 
-def _failed(workspace: Workspace, outcomes: dict[str, Outcome]) -> list[str]:
-    """Also of earlier runs, and of one that was killed: only a build that ends loses its stage."""
+def failed(workspace: Workspace, outcomes: dict[str, Outcome]) -> list[str]:
+    """The packages that failed, in any run. Only a build that ends loses its stage."""
     failed = [name for name, outcome in outcomes.items() if outcome.status == "failed"]
     left = [name for name in _with_logs(workspace) if (workspace.builds / name / "stage").exists()]
     return list(dict.fromkeys([*failed, *left]))
 
 
-def _named(workspace: Workspace, project: Project | None, targets: Sequence[str]) -> list[str]:
+def named(
+    workspace: Workspace, targets: Sequence[str], find: Callable[[str], Sequence[str]] | None
+) -> list[str]:
+    """The packages that `targets` mean. `find` looks one up in the stack, if there is one."""
     logged = {name.lower(): name for name in _with_logs(workspace)}
     names = []
     for target in targets:
         if target.lower() in logged:
             names.append(logged[target.lower()])
-        elif project:
-            names += project.stack.targets(target)
+        elif find:
+            names += find(target)
         else:
             hint = "Name a folder of builddir, or no package."
             raise InputError("unknown-package", f"{target} has no log", hint=hint)
@@ -112,41 +132,6 @@ def _host(workspace: Workspace) -> dict[str, object]:
     }
 
 
-def _add_project(bundle: Bundle, project: Project, names: list[str]) -> None:
-    with bundle.attempt("toolchain"):
-        bundle.add("toolchain.json", {**project.compilers.identity, "python": project.interpreter})
-    with bundle.attempt("stack"):
-        stack = project.stack.root
-        bundle.add("stack.json", {"folder": stack, **_checkout(stack)})
-    with bundle.attempt("plan"):
-        # The release, and the extra packages among the named ones.
-        plan = project.plan([*project.plan([]).targets, *filter(project.catalog.has, names)])
-        bundle.redactor.learn(plan.release.vars)
-        with bundle.attempt("doctor"):
-            bundle.add("doctor.json", checkup.examine(project, plan.targets).checks)
-        bundle.add("plan.json", _states(project, plan))
-    for name in names:
-        with bundle.attempt(f"recipe of {name}"):
-            _add_manifests(bundle, project, name)
-            package = project.plan([name]).packages[name]
-            recipe = msgspec.to_builtins(package.head) | msgspec.to_builtins(package.body)
-            recipe["patches"] = [one.name for use in package.checkouts for one in use.tree.series]
-            bundle.redactor.learn(recipe)
-            bundle.add(f"{name}/recipe.json", recipe)
-
-
-def _add_manifests(bundle: Bundle, project: Project, name: str) -> None:
-    """Add a package's manifest and the files that it inherits, as far as they can be told."""
-    manifest = project.stack.manifest(name)
-    with suppress(InputError):
-        manifest = project.stack.manifest_in(project.catalog.release, name)
-    _learn_file(bundle, manifest)
-    bundle.add_file(f"{name}/manifest.yaml", manifest)
-    for path in project.catalog.recipe(name).files[1:]:
-        _learn_file(bundle, path)
-        bundle.add_file(f"{name}/common/{path.name}", path)
-
-
 def _checkout(stack: Path) -> dict[str, object]:
     """The stack's commit and the names of its changed files, if it is in a git checkout."""
     import git
@@ -160,12 +145,14 @@ def _checkout(stack: Path) -> dict[str, object]:
         return {}
 
 
-def _states(project: Project, plan: Plan) -> dict[str, object]:
-    """With the names of edited files, and none of their contents."""
+def states(
+    plan: Plan, decisions: Decisions, trees: Trees, current: Generation | None
+) -> dict[str, object]:
+    """The state of each package, with the names of edited files, and none of their contents."""
     packages = {}
-    for name, found in Assessor(project, plan).predict().items():
+    for name, found in decisions.items():
         package = plan.packages[name]
-        source = overview.source_state(project, package)
+        source = overview.source_state(trees, package)
         packages[name] = {
             "action": found.action,
             "reason": found.reason,
@@ -174,7 +161,6 @@ def _states(project: Project, plan: Plan) -> dict[str, object]:
             "source": source.state,
             "edits": source.edits,
         }
-    current = project.generations.current()
     return {
         "release": plan.release.name,
         "gpus": plan.chosen,
@@ -183,7 +169,7 @@ def _states(project: Project, plan: Plan) -> dict[str, object]:
     }
 
 
-def _add_logs(bundle: Bundle, workspace: Workspace, name: str) -> None:
+def add_logs(bundle: Bundle, workspace: Workspace, name: str) -> None:
     folder = workspace.log(name).parent
     configure_logs = (folder / build / log for build in _BUILD_FOLDERS for log in _CONFIGURE_LOGS)
     for path in (*sorted(folder.glob("*.log")), *configure_logs):

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from stackbuild.builds import excerpt
 from stackbuild.builds.log import Log
-from stackbuild.events import BuildError
+from stackbuild.errors import BuildError
 from stackbuild.stack.signatures import DISK_FULL, OUT_OF_MEMORY, Signatures
 
 _QUOTED_SOURCE = re.compile(r" *\d+ \| ")

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import click
 
-from stackbuild.cli import arguments, options
+from stackbuild.cli import arguments
 from stackbuild.cli.invocation import Invocation
-from stackbuild.engine.project import Project
+from stackbuild.cli.services import Services
 from stackbuild.errors import BabsError
 from stackbuild.events import Events
 from stackbuild.stack import bases
@@ -21,7 +21,6 @@ Tree = Callable[[bool], click.Group]
 Offer = dict[str, str] | str
 
 _FOLDERS = ("root", "stack", "prefix", "cache", "base")
-_SHARED = {name: option for option in options.OPTIONS for name in option.names}
 
 
 def answer(line: str, tree: Tree) -> list[str]:
@@ -43,7 +42,7 @@ def answer(line: str, tree: Tree) -> list[str]:
 def option_names(command: click.Command) -> dict[str, str]:
     """The options and flags that may stand beside `command`, with their descriptions."""
     names = {flag: ", ".join(steps) for flag, steps in arguments.FLAGS.items()}
-    names |= {name: option.help for name, option in _SHARED.items()}
+    names |= {name: option.help for name, option in arguments.SHARED.items()}
     names |= {name: option.help or "" for name, option in _own_options(command).items()}
     return names | {"--help": "Show the help, with examples."}
 
@@ -67,13 +66,11 @@ class _Line:
 
     def __init__(self, words: list[str], tree: Tree) -> None:
         self._previous = words[-1] if words else ""
-        waiting = self._previous in _SHARED and _SHARED[self._previous].metavar
-        values, rest = options.extract(words[:-1] if waiting else words)
-        self._run = Invocation()
-        options.apply(values, self._run)
-        self._in_checkout = options.in_checkout(self._run)
+        waiting = self._previous in arguments.SHARED and arguments.SHARED[self._previous].metavar
+        self._run = Invocation(tree)
+        self._words = self._run.read(words[:-1] if waiting else words)
+        self._in_checkout = self._run.in_checkout
         self._command: click.Command = tree(self._in_checkout)
-        self._words = arguments.normalise(rest)
         while isinstance(self._command, click.Group) and self._words:
             if (below := self._command.commands.get(self._words[0])) is None:
                 break
@@ -103,8 +100,8 @@ class _Line:
         return self._command.name == arguments.STEPS_COMMAND
 
     @property
-    def _project(self) -> Project:
-        return Project(self._run.root, self._run.flags, Events())
+    def _services(self) -> Services:
+        return Services(self._run.root, self._run.flags, Events())
 
     def _next_argument(self) -> click.Parameter | None:
         valued = [name for name, one in _own_options(self._command).items() if not one.is_flag]
@@ -117,7 +114,7 @@ class _Line:
 
     def _value(self, option: str, word: str) -> tuple[str, Offer] | None:
         """None unless `option` takes a value."""
-        if shared := _SHARED.get(option):
+        if shared := arguments.SHARED.get(option):
             return self._for_shared(shared.key, word) if shared.metavar else None
         own = _own_options(self._command).get(option)
         return self._for_parameter(own, word) if own and not own.is_flag else None
@@ -134,11 +131,11 @@ class _Line:
             case "use":
                 return "", {f"{name}=": "" for name in self._packages()}
             case "base" if "/" not in word:
-                return "", dict.fromkeys([*bases.files(self._project.stack.root), bases.HOST], "")
+                return "", dict.fromkeys([*bases.files(self._services.stack.root), bases.HOST], "")
             case "prebuilt" | "from_source":
                 return word[: word.rfind(",") + 1], self._packages() | {"all": ""}
             case "vars":
-                values = self._project.catalog.release.vars
+                values = self._services.catalog.release.vars
                 return "", {f"{name}=": value for name, value in values.items()}
         return "", "folders" if key in _FOLDERS else {}
 
@@ -158,28 +155,28 @@ class _Line:
 
     def _gpus(self, word: str) -> tuple[str, Offer]:
         head = re.sub(r"[^,=]*$", "", word)
-        table, listed = self._project.stack.gpus.gpus, re.split("[,=]", head.lower())
+        table, listed = self._services.stack.gpus.gpus, re.split("[,=]", head.lower())
         return head, {name: gpu.products for name, gpu in table.items() if name not in listed}
 
     def _releases(self) -> dict[str, str]:
         if self._in_checkout:
             return {folder.name: "" for folder in sorted(self._run.root.glob("patches/*/"))}
-        return dict.fromkeys(self._project.stack.releases.names, "")
+        return dict.fromkeys(self._services.stack.releases.names, "")
 
     def _packages(self) -> dict[str, str]:
         if self._in_checkout:
             # A recipe's other names are known only by running it, which a key press must not do.
             return {path.stem: "" for path in sorted(self._run.root.glob("binfo/**/*.binfo"))}
-        project = self._project
+        services = self._services
         try:
-            names = project.catalog.names()
+            names = services.catalog.names()
         except BabsError:
-            names = [path.stem for path in project.stack.manifests.values()]
+            names = [path.stem for path in services.stack.manifests.values()]
         return dict.fromkeys(names, "")
 
     def _files(self, word: str) -> dict[str, str]:
         """Lists, and once the word is a path also recipes, relative to the stack."""
-        root = self._run.root if self._in_checkout else self._project.stack.root
+        root = self._run.root if self._in_checkout else self._services.stack.root
         recipe = "binfo" if self._in_checkout else "yaml"
         endings = ["blist", recipe] if "/" in word else ["blist"]
         patterns = [f"binfo/{part}/*.{end}" for part in ("core", "extra") for end in endings]

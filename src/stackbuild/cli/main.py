@@ -8,36 +8,39 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from stackbuild import __version__
-from stackbuild.cli import arguments, options
+from stackbuild.cli import arguments
 from stackbuild.cli.invocation import Invocation
+from stackbuild.engine.steps import STEPS
 from stackbuild.errors import BabsError, InputWarning, as_work_error
-from stackbuild.runs.steps import STEPS
 from stackbuild.system import encoding, process
+
+if TYPE_CHECKING:
+    import click
+
+
+def _commands(in_checkout: bool) -> "click.Group":
+    from stackbuild.cli import app
+
+    return app.tree(in_checkout)
 
 
 def _dispatch(words: list[str], run: Invocation) -> None:
-    values, words = options.extract(words)
-    options.apply(values, run)
-    if values["version"]:
+    words = run.read(words)
+    if run.version:
         run.show({"version": __version__}, f"babs {__version__}")
         return
-    if options.in_checkout(run):
-        from stackbuild.cli import commands, sdkbuilder
-
-        commands.dispatch(sdkbuilder.normalise(words), run)
-        return
-    words = arguments.normalise(words)
     steps, targets = arguments.steps_of(words)
-    # Nothing is left to parse here, and loading typer takes a quarter of a run with nothing to do.
-    if steps and STEPS.keys() >= set(steps) and not any(word.startswith("-") for word in targets):
+    only_steps = steps and STEPS.keys() >= set(steps) and not run.in_checkout
+    # Nothing is left to parse here, and loading typer takes a third of a run with nothing to do.
+    if only_steps and not any(word.startswith("-") for word in targets):
         run.run_steps(steps, targets)
         return
-    from stackbuild.cli import commands
+    from stackbuild.cli import app
 
-    commands.dispatch(words, run)
+    app.dispatch(words, run)
 
 
 class _Interrupted(BaseException):
@@ -52,7 +55,7 @@ def _on_signals(handler: Callable[..., object]) -> None:
 
 
 def _ignore(*_: object) -> None:
-    """Children would inherit SIG_IGN."""
+    """Ignore a signal. Children would inherit SIG_IGN, so this is a handler."""
 
 
 def _interrupt(*_: object) -> NoReturn:
@@ -61,7 +64,7 @@ def _interrupt(*_: object) -> NoReturn:
 
 
 def _unraisable(dropped: "sys.UnraisableHookArgs") -> None:
-    """Python drops what is raised inside a finalizer, so an interruption there is repeated."""
+    """Repeat an interruption that came inside a finalizer, where Python drops exceptions."""
     if dropped.exc_type is _Interrupted:
         _on_signals(_interrupt)
         signal.setitimer(signal.ITIMER_REAL, 0.05)
@@ -70,7 +73,7 @@ def _unraisable(dropped: "sys.UnraisableHookArgs") -> None:
 
 
 def _was_interrupted(error: BaseException | None) -> bool:
-    """Also when the clean-up after the interruption failed in turn."""
+    """Whether an error is an interruption, or a failure of the clean-up after one."""
     while error and not isinstance(error, _Interrupted):
         error = error.__context__
     return error is not None
@@ -120,7 +123,7 @@ def main() -> NoReturn:
     sys.unraisablehook = _unraisable
     # A run makes many records and hardly any cycles; collecting as often as usual only costs time.
     gc.set_threshold(100_000)
-    run = Invocation()
+    run = Invocation(_commands)
     code = _run(run)
     process.end_children(orderly=True)
     try:

@@ -1,10 +1,12 @@
-"""What `--cluster` names."""
+"""What `--cluster` names, and what it needs."""
 
+import importlib.util
 import ipaddress
 import re
 from urllib.parse import urlsplit
 
 from stackbuild.errors import InputError
+from stackbuild.workspace.settings import Settings
 
 _FORMS = "Name a Dask scheduler as tls://HOST:PORT, or start workers here with local:2."
 
@@ -41,3 +43,19 @@ def scheduler(text: str, place: str) -> str:
             hint="Use tls://, or an SSH tunnel to 127.0.0.1. See docs/cluster.md.",
         )
     return address
+
+
+def check_settings(settings: Settings, place: str, *, has_cache: bool) -> None:
+    """Refuse a cluster that cannot work with these settings."""
+    if not local_workers(settings.cluster):
+        scheduler(settings.cluster, place)
+    if not has_cache:
+        cause = "needs a cache that every machine can write to"
+        hint = "Leave out --offline." if settings.cache else "Add --cache with a folder or s3://."
+        raise InputError("cluster-cache", cause, place=place, hint=hint)
+    if settings.cache.lower().startswith(("http://", "https://")):
+        cause = "cannot send results through an HTTP cache, which is read only"
+        raise InputError("cluster-cache", cause, place=place, hint="Use a folder or s3://.")
+    if importlib.util.find_spec("distributed") is None:
+        hint = 'Install it: pip install "stackbuild[cluster]"'
+        raise InputError("cluster-dask", "needs Dask", place=place, hint=hint)

@@ -17,7 +17,15 @@ from distributed import Client, KilledWorker, Security
 
 from stackbuild import __version__
 from stackbuild.cluster import messages
-from stackbuild.cluster.messages import Answer, Declined, Happened, Logged, Lost, Report, Started
+from stackbuild.cluster.messages import (
+    Answer,
+    Declined,
+    EventMessage,
+    LogMessage,
+    Lost,
+    Report,
+    Started,
+)
 from stackbuild.cluster.relay import TOPIC, VersionError, relay
 from stackbuild.errors import InputError, WorkError
 
@@ -57,9 +65,9 @@ class Connection:
         self._calls: dict[str, _Call] = {}
         self._lock = threading.Lock()
         self._stopped = False
-        client.subscribe_topic(TOPIC, self._heard)
+        client.subscribe_topic(TOPIC, self._on_event)
 
-    def _heard(self, event: tuple[float, dict[str, Any]]) -> None:
+    def _on_event(self, event: tuple[float, dict[str, Any]]) -> None:
         if call := self._calls.get(event[1]["call"]):
             call.take(messages.report(event[1]["report"]))
 
@@ -83,7 +91,10 @@ class Connection:
         return {address: str(worker["name"]) for address, worker in listed.items()}
 
     def ask(
-        self, worker: str, request: messages.Request, hear: Callable[[Happened | Logged], None]
+        self,
+        worker: str,
+        request: messages.Request,
+        on_message: Callable[[EventMessage | LogMessage], None],
     ) -> Answer:
         """Wait for a worker's answer. Several threads may do so at once."""
         key, call = f"babs-{uuid.uuid4().hex}", _Call(worker)
@@ -100,7 +111,7 @@ class Connection:
         try:
             while not isinstance(report := call.reports.get(), Answer):
                 if not isinstance(report, Started):
-                    hear(report)
+                    on_message(report)
             return report
         finally:
             del self._calls[key]

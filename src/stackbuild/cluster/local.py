@@ -15,10 +15,10 @@ import dask
 from distributed import LocalCluster, Security
 
 from stackbuild.cluster.connection import Connection, connected, silence_dask
-from stackbuild.engine.project import Project
 from stackbuild.errors import WorkError
 from stackbuild.system import files
 from stackbuild.system.process import Supervisor
+from stackbuild.workspace.settings import Configuration
 
 # Without a host, Dask listens everywhere, and finds its address by a socket towards a public one.
 _HOST = "127.0.0.1"
@@ -27,12 +27,12 @@ _HTTP = f"{_HOST}:0"
 
 
 class LocalWorkers:
-    """The workers share this run's job and memory budgets."""
+    """Worker processes on this machine, which share this run's job and memory budgets."""
 
-    def __init__(self, project: Project, count: int) -> None:
-        self.count = min(count, project.jobs)
-        self._project = project
-        self._folder = project.workspace.scratch / "cluster"
+    def __init__(self, configuration: Configuration, count: int) -> None:
+        self.count = min(count, configuration.jobs)
+        self._configuration = configuration
+        self._folder = configuration.workspace.scratch / "cluster"
         self._threads: list[threading.Thread] = []
 
     @contextmanager
@@ -79,15 +79,15 @@ class LocalWorkers:
             self._threads.append(thread)
 
     def _environment(self, number: int) -> dict[str, str]:
-        project = self._project
-        jobs, spare = divmod(project.jobs, self.count)
+        configuration = self._configuration
+        jobs, spare = divmod(configuration.jobs, self.count)
         return {k: v for k, v in os.environ.items() if not k.startswith("BABS_")} | {
             "BABS_JOBS": str(jobs + (number < spare)),
-            "BABS_MEMORY": str(project.memory // self.count),
-            "BABS_CACHE": project.settings.cache,
-            "BABS_DEBIAN_MIRROR": project.settings.debian_mirror,
-            "BABS_DEBIAN_SNAPSHOT": project.settings.debian_snapshot,
-            "BABS_SIGNING_KEY": project.settings.signing_key,
+            "BABS_MEMORY": str(configuration.memory // self.count),
+            "BABS_CACHE": configuration.settings.cache,
+            "BABS_DEBIAN_MIRROR": configuration.settings.debian_mirror,
+            "BABS_DEBIAN_SNAPSHOT": configuration.settings.debian_snapshot,
+            "BABS_SIGNING_KEY": configuration.settings.signing_key,
             "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
             "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
         }

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from stackbuild.cluster.parcel import Parcel
+from stackbuild.cluster.bundle import SourceBundle
 from stackbuild.engine.costs import Measured
-from stackbuild.engine.keys import Document
+from stackbuild.engine.keys import Json
 from stackbuild.events import Notice, Outcome, Phase, Progress
 from stackbuild.plan.package import Package, Plan
 from stackbuild.stack.bases import Definition
@@ -21,32 +21,32 @@ class Message(Struct, frozen=True, tag=True):
     pass
 
 
-class Shipment(Struct, frozen=True):
-    """An output, and the key of the cache entry that holds it."""
+class Transfer(Struct, frozen=True):
+    """An output on its way between machines, and the key of the cache entry that holds it."""
 
     output: str
     entry: str
 
 
 class Inspection(Message, frozen=True):
-    """Asks for a `Profile`. `greeting` is something that the coordinator put in the cache."""
+    """Asks for a `Profile`. `probe` is something that the coordinator put in the cache."""
 
     settings: dict[str, Any]
     used: list[Package]
-    greeting: Shipment
+    probe: Transfer
     base: Definition | None = None
 
 
-class Order(Message, frozen=True):
+class BuildRequest(Message, frozen=True):
     """Asks for one build. `plan` holds what is below the package, and then the package."""
 
     settings: dict[str, Any]
     name: str
-    document: Document
+    key: Json
     provenance: dict[str, Any]
     plan: Plan
-    parcel: Parcel
-    below: dict[str, Shipment]
+    bundle: SourceBundle
+    below: dict[str, Transfer]
     host_requirements: dict[str, HostRequirement]
     base: Definition | None = None
 
@@ -55,7 +55,7 @@ class Started(Message, frozen=True):
     pass
 
 
-class Happened(Message, frozen=True):
+class EventMessage(Message, frozen=True):
     """One of the engine's events."""
 
     phase: Phase | None = None
@@ -63,22 +63,22 @@ class Happened(Message, frozen=True):
     notice: Notice | None = None
 
 
-class Logged(Message, frozen=True):
+class LogMessage(Message, frozen=True):
     text: bytes
 
 
 class Profile(Message, frozen=True):
-    """`host` is all about a machine that enters keys. `greeting` is what it put in the cache."""
+    """Describes a worker: all about it that enters keys, and what it put in the cache."""
 
     host: dict[str, str]
-    greeting: Shipment
+    probe: Transfer
     jobs: int
     memory: int
 
 
 class Built(Message, frozen=True):
     result: Result
-    shipment: Shipment
+    transfer: Transfer
     measured: Measured | None
 
 
@@ -100,9 +100,9 @@ class Lost(Message, frozen=True):
     reason: str
 
 
-Request = Inspection | Order
+Request = Inspection | BuildRequest
 Answer = Profile | Built | Failed | Declined | Lost
-Report = Started | Happened | Logged | Answer
+Report = Started | EventMessage | LogMessage | Answer
 
 
 def encode(message: Message) -> bytes:

@@ -56,7 +56,7 @@ def _run(
     """What to tell a coordinator that is still waiting once the process has ended."""
     with tempfile.TemporaryFile() as errors:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "stackbuild.cluster.assignment", workspace],
+            [sys.executable, "-P", "-m", "stackbuild.cli.worker", workspace],
             env=settings.worker_environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

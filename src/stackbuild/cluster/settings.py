@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-from stackbuild.bases.base import NamedBase
+from stackbuild.bases.base import Base, NamedBase
 from stackbuild.cache import address
-from stackbuild.cluster import freight
-from stackbuild.engine.project import Project
+from stackbuild.cluster import transfer
 from stackbuild.stack.bases import Definition
 from stackbuild.system import urls
+from stackbuild.workspace.settings import Settings
 
 # The settings whose `BABS_*` variables count on a worker.
 _OWN = (
@@ -35,15 +35,15 @@ def without_credentials(cache: str) -> str:
     return f"{found.root}?{urlencode(options)}" if options else found.root
 
 
-def shared(project: Project) -> dict[str, Any]:
+def shared(settings: Settings, base: Base | None) -> dict[str, Any]:
     """The coordinator's settings, as flags."""
-    settings = project.settings
+    signer = transfer.signer(settings.signing_key)
     return {
         "cache": without_credentials(settings.cache),
-        "trusted_keys": list(filter(None, [*settings.trusted_keys, freight.signer(project)])),
+        "trusted_keys": list(filter(None, [*settings.trusted_keys, signer])),
         "allow_unsigned": str(settings.allow_unsigned).lower(),
         "offline": str(settings.offline).lower(),
-        "base": project.base.name if project.base else "host",
+        "base": base.name if base else "host",
         "sandbox": str(settings.sandbox).lower(),
         "use": settings.use,
         "cc": settings.cc,
@@ -56,13 +56,13 @@ def shared(project: Project) -> dict[str, Any]:
     }
 
 
-def named_base(project: Project) -> Definition | None:
+def named_base(base: Base | None) -> Definition | None:
     """The base that a worker has to make for itself. It has no stack to look it up in."""
-    return project.base.definition if isinstance(project.base, NamedBase) else None
+    return base.definition if isinstance(base, NamedBase) else None
 
 
 def worker_environment() -> dict[str, str]:
-    """This process's environment. Slurm hands on the user's, with choices that do not apply."""
+    """This process's environment, less the user's choices, which Slurm hands on to a worker."""
     own = {f"BABS_{name.upper()}" for name in _OWN}
     return {k: v for k, v in os.environ.items() if k in own or not k.startswith("BABS_")}
 

@@ -1,18 +1,18 @@
 """Figures and states of a plan for people and scripts. Nothing here changes the workspace."""
 
 import os
-from collections.abc import Mapping
 
 from msgspec import Struct
 
-from stackbuild.engine.assessment import Assessment, to_compile
 from stackbuild.engine.costs import Costs
-from stackbuild.engine.project import Project
+from stackbuild.engine.resolver import Decisions, to_compile
 from stackbuild.jobs import forecast
 from stackbuild.plan.package import Package, Plan
 from stackbuild.sources.remotes import is_commit
+from stackbuild.sources.trees import Trees
 from stackbuild.stack.manifest import Label, Source
 from stackbuild.system import machine
+from stackbuild.workspace.settings import Configuration
 
 
 class Estimate(Struct, frozen=True):
@@ -70,22 +70,26 @@ def facts(package: Package, plan: Plan) -> dict[str, object]:
     }
 
 
-def estimate(project: Project, plan: Plan, predicted: Mapping[str, Assessment]) -> Estimate:
-    """For building everything that may need it from an empty folder, so an upper figure."""
-    costs = Costs(project.workspace.costs)
+def estimate(configuration: Configuration, plan: Plan, predicted: Decisions) -> Estimate:
+    """The cost of building all that may need it from an empty folder, so an upper figure."""
+    costs = Costs(configuration.workspace.costs)
     building = to_compile(plan, predicted)
-    seconds = forecast.simulate(costs.works(building), project.jobs, project.memory)
-    free = machine.free_disk(project.workspace.builds)
+    seconds = forecast.simulate(costs.works(building), configuration.jobs, configuration.memory)
+    free = machine.free_disk(configuration.workspace.builds)
     return Estimate(
-        round(seconds), sum(map(costs.disk, building)), free, project.jobs, project.memory
+        round(seconds),
+        sum(map(costs.disk, building)),
+        free,
+        configuration.jobs,
+        configuration.memory,
     )
 
 
-def source_state(project: Project, package: Package) -> SourceState:
+def source_state(trees: Trees, package: Package) -> SourceState:
     if not package.from_source:
         other = "prebuilt" if package.binaries and not package.verdict.skipped else "not needed"
         return SourceState("from the host" if package.use else other, [])
-    trees, states, edits = project.trees, [], []
+    states, edits = [], []
     for use in package.checkouts:
         state, scan = trees.state(use.tree), trees.scan(use.tree)
         if state is None:

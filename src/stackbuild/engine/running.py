@@ -1,12 +1,9 @@
-"""Makes the command that runs a user's program with the SDK active, in its base if it has one."""
+"""Runs a user's program with the SDK active, in its base if it has one."""
 
 import glob
 import os
 from collections.abc import Sequence
 
-from stackbuild.doctor import environment
-from stackbuild.engine.project import Project
-from stackbuild.errors import WorkError
 from stackbuild.sdk import hostcheck
 from stackbuild.sdk.generations import Generation
 from stackbuild.system import files, foreground
@@ -16,19 +13,9 @@ from stackbuild.system.sandbox import HOST_PATH, Command, Sandbox, require_names
 _OF_THE_HOST = ("LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONHOME", "LOCPATH")
 
 
-def usable_sdk(project: Project) -> Generation:
-    generation = project.installed()
-    if not project.generations.can_be_entered(generation):
-        cause, hint = "was moved, copied or damaged", "`babs -b` repairs it."
-        raise WorkError("damaged", cause, place=project.generations.prefix, hint=hint)
-    return generation
-
-
-def _other_rocms(project: Project, sandbox: Sandbox) -> list[str]:
-    """Programs fall back on such a folder without a word, so a base must not show it."""
-    found = (
-        path for one in environment.marks(project.stack.root).folders for path in glob.glob(one)
-    )
+def _to_hide(patterns: Sequence[str], sandbox: Sandbox) -> list[str]:
+    """The folders that match, but for those that hold something that the command needs."""
+    found = (path for pattern in patterns for path in glob.glob(pattern))
     needed = [os.path.realpath(path) for path in (*sandbox.visible, *sandbox.own, os.getcwd())]
     return [
         folder
@@ -38,16 +25,19 @@ def _other_rocms(project: Project, sandbox: Sandbox) -> list[str]:
 
 
 def _user_shell(sandbox: Sandbox) -> list[str]:
-    """Without its start-up file, a shell cannot put other programs in front of the SDK's."""
+    """A shell without its start-up file, which could put other programs before the SDK's."""
     return ["bash", "--norc"] if sandbox.which("bash") else ["sh"]
 
 
-def run_in_sdk(project: Project, words: Sequence[str]) -> int:
-    """Run a command, or a shell, and return its exit code."""
-    generation = usable_sdk(project)
-    sandbox, base = project.sandbox_of(generation), generation.contents.base
-    script = project.generations.path(generation.number) / "bin/env_rocm.sh"
-    argv = ["/bin/sh", "-c", hostcheck.ACTIVATE, str(script), *(words or _user_shell(sandbox))]
+def run_in_sdk(
+    generation: Generation, sandbox: Sandbox, words: Sequence[str], other_rocms: Sequence[str]
+) -> int:
+    """Run a command, or a shell, and return its exit code.
+
+    A base hides the folders that match `other_rocms`, since programs fall back on them silently.
+    """
+    base, script = generation.contents.base, f"{generation.root}/bin/env_rocm.sh"
+    argv = ["/bin/sh", "-c", hostcheck.ACTIVATE, script, *(words or _user_shell(sandbox))]
     env = os.environ | ({} if words else {"PS1": "(sdk) \\w\\$ "})
     if base is None:
         return foreground.replace_process(Command(argv, env))
@@ -58,4 +48,4 @@ def run_in_sdk(project: Project, words: Sequence[str]) -> int:
     # The base has no other locales.
     env |= {name: "C.UTF-8" for name in env if name == "LANG" or name.startswith("LC_")}
     argv = foreground.with_default_signals(argv)
-    return foreground.wait_for(sandbox.enter(argv, env, _other_rocms(project, sandbox)))
+    return foreground.wait_for(sandbox.enter(argv, env, _to_hide(other_rocms, sandbox)))

@@ -1,186 +1,300 @@
-"""Runs the fetches and builds of a plan side by side, within the budgets."""
+"""Walks up a plan's graph, and hands each package that has to be built to an executor."""
 
 import queue
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from graphlib import TopologicalSorter
+from typing import NoReturn, Protocol, TypeVar
 
-from msgspec import structs
+from msgspec import Struct
 
-from stackbuild.builds.diagnosis import OutOfMemoryError
-from stackbuild.engine import sourcing
-from stackbuild.engine.assessment import Assessment
-from stackbuild.engine.attempt import Attempt
 from stackbuild.engine.costs import Costs
-from stackbuild.engine.ledger import Ledger
-from stackbuild.engine.project import Project
+from stackbuild.engine.fetching import Fetcher, FetchPool, first_error
+from stackbuild.engine.resolver import Decision, Decisions, Resolver, to_compile
+from stackbuild.engine.state import RunState
 from stackbuild.errors import BabsError
-from stackbuild.events import Progress, Remaining
+from stackbuild.events import Remaining
 from stackbuild.jobs import forecast
-from stackbuild.jobs.broker import TICK_SECONDS, Broker, Lease
 from stackbuild.jobs.budget import Budget, Demand
-from stackbuild.system.process import Supervisor
-from stackbuild.units import counted
+from stackbuild.plan.package import Package
 
-_REPORT_SECONDS = 0.25
+T = TypeVar("T")
+REPORT_SECONDS = 0.25
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
+
+
+class Mailbox:
+    """Lets other threads hand work to the scheduler's thread, which makes every decision."""
+
+    def __init__(self) -> None:
+        self._posted: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+
+    def post(self, action: Callable[[], None]) -> None:
+        self._posted.put(action)
+
+    def in_background(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        """Do `work` on a new thread. Its result, or its exception, arrives on the scheduler's."""
+
+        def run() -> None:
+            try:
+                self.post(partial(then, work()))
+            except Exception as error:
+                self.post(partial(_raise, error))
+
+        threading.Thread(target=run, daemon=True).start()
+
+    def handle(self, timeout: float) -> None:
+        """Wait for something to be posted, and do all that has been."""
+        try:
+            action = self._posted.get(timeout=timeout)
+        except queue.Empty:
+            return
+        action()
+        while not self._posted.empty():
+            self._posted.get()()
+
+
+class Task(Struct, frozen=True):
+    """A package that has to be built, and whose dependencies are in the store."""
+
+    package: Package
+    decision: Decision
+    demand: Demand
+
+
+class Executor(Protocol):
+    """Runs builds somewhere, and ends each in the run's state."""
+
+    @property
+    def waiting(self) -> int:
+        """How many builds it has taken and not started."""
+
+    @property
+    def running(self) -> int:
+        """How many builds have started and not ended."""
+
+    @property
+    def poll_seconds(self) -> float:
+        """How soon `step` should be called again."""
+
+    def submit(self, task: Task) -> None:
+        """Queue a build."""
+
+    def step(self, *, may_start: bool) -> None:
+        """Look after the running builds, and start those that fit."""
+
+    def progress(self) -> dict[str, float]:
+        """The part of each running build that is done, where that is known."""
+
+    def budgets(self) -> list[Budget]:
+        """The jobs and the memory of each of its machines."""
+
+    def close(self) -> None:
+        """End whatever is still running."""
+
+
+class RemoteExecutor(Executor, Protocol):
+    """An executor on other machines. What it cannot build is built on this one."""
+
+    @property
+    def shares_machine(self) -> bool:
+        """Whether its workers use up this machine's budgets after all."""
+
+    def objection(self, task: Task) -> str:
+        """Why the task cannot leave this machine; empty if it can."""
+
+    def given_up(self) -> list[str]:
+        """The packages that it took and cannot build, each of them once."""
 
 
 class Scheduler:
-    """All decisions are made on the calling thread. Other threads post what they finished."""
+    """Runs the fetches and builds of a plan side by side.
+
+    Only the packages that are built on this machine are checked out, after `preflight` has had the
+    chance to refuse them. Without a remote executor, that is all of them, at the start.
+    """
 
     def __init__(
-        self, project: Project, ledger: Ledger, predicted: Mapping[str, Assessment]
+        self,
+        resolver: Resolver,
+        decisions: Decisions,
+        state: RunState,
+        fetcher: Fetcher,
+        costs: Costs,
+        mailbox: Mailbox,
+        local: Executor,
+        remote: RemoteExecutor | None,
+        preflight: Callable[[list[Package]], None],
     ) -> None:
-        self._project = project
-        self._ledger = ledger
-        self._packages = ledger.plan.packages
-        self._predicted = predicted
-        self._costs = Costs(project.workspace.costs)
-        building = (self._packages[name] for name, one in predicted.items() if one.may_build)
-        self._works = forecast.prioritised(
-            self._costs.works(building), project.jobs, project.memory
-        )
-        self._order = TopologicalSorter({name: one.depends for name, one in self._packages.items()})
-        self._posted: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._sourcing = sourcing.Sourcing(project, project.trees.sync, "fetch")
-        self._sources: dict[str, list[Future[object]]] = {}
-        self._unblocked: dict[str, None] = {}
-        self._waiting: dict[str, tuple[Demand, Assessment]] = {}
-        self._running: dict[str, Attempt] = {}
-        self._broker = Broker(Budget(project.jobs, project.memory))
-        self._supervisor = Supervisor()
+        self._resolver = resolver
+        self._decisions = decisions
+        self._state = state
+        self._fetcher = fetcher
+        self._costs = costs
+        self._mailbox = mailbox
+        self._local = local
+        self._remote = remote
+        self._executors: list[Executor] = [local, remote] if remote else [local]
+        self._preflight = preflight
+        self._packages = packages = resolver.plan.packages
+        building = (packages[name] for name, one in decisions.items() if one.may_build)
+        (budget,) = local.budgets()
+        self._works = forecast.prioritised(costs.works(building), budget.jobs, budget.memory)
+        self._order = TopologicalSorter({name: one.depends for name, one in packages.items()})
+        self._pool = FetchPool(fetcher, fetcher.trees.sync, "fetch")
+        self._fetching: dict[str, list[Future[object]]] = {}
+        self._ready: dict[str, None] = {}
+        self._submitted: set[str] = set()
+        self._kept_here: set[str] = set()
+        self._refusal: BabsError | None = None
         self._reported = 0.0
 
-    def run(self, to_sync: list[str]) -> None:
+    def run(self, to_sync: Sequence[str]) -> None:
         """`to_sync` are the packages whose sources have to be fetched or brought up to date."""
         finished = False
-        try:
-            self._start_sources(to_sync)
+        with ExitStack() as cleanup:
+            cleanup.callback(self._save_costs)
+            cleanup.callback(lambda: self._pool.close(wait=finished))
+            for executor in self._executors[::-1]:
+                cleanup.callback(executor.close)
+            self._announce()
+            if not self._remote:
+                self._keep_here(to_sync)
             self._order.prepare()
             while self._advance():
                 self._report()
-                self._handle_posted()
+                self._mailbox.handle(min(one.poll_seconds for one in self._executors))
             finished = True
-        finally:
-            self._supervisor.stop()
-            self._sourcing.close(wait=finished)
-            self._broker.close()
-            # A full disk must not hide how the run itself ended.
-            with suppress(OSError):
-                self._costs.save()
+        if self._refusal:
+            raise self._refusal
+        self._state.close(self._resolver.plan, self._decisions)
 
-    def _start_sources(self, names: list[str]) -> None:
-        names.sort(
-            key=lambda name: -self._works[name].demand.priority if name in self._works else 0
-        )
-        for name in names:
-            package, is_ready = self._packages[name], self._project.trees.is_ready
-            if futures := self._sourcing.start(package, inputs=name in self._works, skip=is_ready):
-                self._sources[name] = futures
+    def _announce(self) -> None:
+        """Say what the user has to know of each package that may be compiled."""
+        for package in to_compile(self._resolver.plan, self._decisions):
+            for remark in filter(None, (*package.remarks, package.body.note)):
+                self._fetcher.events.say(f"{package.name}: {remark}")
+
+    def _save_costs(self) -> None:
+        # A full disk must not hide how the run itself ended.
+        with suppress(OSError):
+            self._costs.save()
+
+    @property
+    def _is_stopping(self) -> bool:
+        return self._state.is_stopping or self._refusal is not None
+
+    def _keep_here(self, names: Sequence[str]) -> None:
+        """Check that this machine can build these packages, and start to fetch their sources."""
+        self._kept_here.update(names)
+        building = [name for name in names if name in self._works]
+        try:
+            self._preflight([self._packages[name] for name in building])
+        except BabsError as error:
+            # Workers may be hours into their builds, so those end first.
+            self._refusal = error
+            return
+        building.sort(key=lambda name: -self._works[name].demand.priority)
+        for name in dict.fromkeys([*building, *names]):
+            package, is_ready = self._packages[name], self._fetcher.trees.is_ready
+            if futures := self._pool.start(package, inputs=name in self._works, skip=is_ready):
+                self._fetching[name] = futures
             for future in futures:
-                future.add_done_callback(partial(self._post_source, name))
+                future.add_done_callback(partial(self._post_fetched, name))
 
-    def _post_source(self, name: str, _: Future[object]) -> None:
-        self._posted.put(partial(self._source_done, name))
+    def _post_fetched(self, name: str, _: Future[object]) -> None:
+        self._mailbox.post(partial(self._fetched, name))
 
-    def _source_done(self, name: str) -> None:
-        futures = self._sources.get(name)
+    def _fetched(self, name: str) -> None:
+        futures = self._fetching.get(name)
         if futures and all(future.done() for future in futures):
-            del self._sources[name]
-            if (error := sourcing.first_error(futures)) and name not in self._ledger.outcomes:
-                self._ledger.fail(name, error)
+            del self._fetching[name]
+            if (error := first_error(futures)) and name not in self._state.outcomes:
+                self._state.fail(name, error)
 
     def _advance(self) -> bool:
         """Settle or start all that can be. False when nothing is left to wait for."""
-        while not self._ledger.is_stopping:
-            self._unblocked |= dict.fromkeys(self._order.get_ready())
-            if not (ready := [name for name in self._unblocked if name not in self._sources]):
+        for name in [name for name in self._submitted if name in self._state.outcomes]:
+            self._submitted.remove(name)
+            self._done(name)
+        for name in self._remote.given_up() if self._remote else ():
+            self._submitted.remove(name)
+            self._bring_back(name)
+        while not self._is_stopping:
+            self._ready |= dict.fromkeys(self._order.get_ready())
+            if not (fetched := [name for name in self._ready if name not in self._fetching]):
                 break
-            for name in ready:
-                del self._unblocked[name]
+            for name in fetched:
+                del self._ready[name]
                 self._consider(name)
-        waiting = (
-            [] if self._ledger.is_stopping else [demand for demand, _ in self._waiting.values()]
-        )
-        for lease in self._broker.admit(waiting):
-            self._start(lease)
-        return bool(self._running) or (not self._ledger.is_stopping and self._order.is_active())
+        self._step()
+        running = any(executor.running for executor in self._executors)
+        return running or (not self._is_stopping and self._order.is_active())
+
+    def _step(self) -> None:
+        local, remote, may_start = self._local, self._remote, not self._is_stopping
+        if remote and remote.shares_machine:
+            # Each side may use all of the budgets, so they take turns.
+            remote.step(may_start=may_start and not local.running)
+            local.step(may_start=may_start and not (remote.waiting or remote.running))
+        else:
+            for executor in self._executors:
+                executor.step(may_start=may_start)
 
     def _consider(self, name: str) -> None:
-        if found := self._ledger.consider(name, self._predicted[name]):
-            self._waiting[name] = (self._works[name].demand, found)
-        else:
-            self._order.done(name)
+        """End a package whose dependencies have ended, or else hand it to an executor."""
+        package, decision, state = self._packages[name], self._decisions[name], self._state
+        if state.is_open(package):
+            decision = self._resolver.restore(package) if decision.may_build else decision
+            if not decision.may_build:
+                state.settle(name, decision)
+            elif state.may_start(name, decision.digest):
+                self._submit(Task(package, decision, self._works[name].demand))
+                return
+        self._done(name)
 
-    def _start(self, lease: Lease) -> None:
-        name = lease.share.demand.name
-        assessment = self._waiting.pop(name)[1]
-        attempt = Attempt(self._project, self._ledger, name, assessment, lease, self._supervisor)
-        self._running[name] = attempt
+    def _submit(self, task: Task) -> None:
+        name, executor = task.package.name, self._local
+        if self._remote and name not in self._kept_here:
+            if why := self._remote.objection(task):
+                self._fetcher.events.say(f"{name}: builds on this machine, since {why}")
+                self._bring_back(name)
+                return
+            executor = self._remote
+        self._submitted.add(name)
+        executor.submit(task)
 
-        def work() -> None:
-            attempt.run()
-            self._posted.put(partial(self._build_done, name))
+    def _bring_back(self, name: str) -> None:
+        """Consider a package again once its source is checked out here."""
+        self._keep_here([name])
+        self._ready[name] = None
 
-        threading.Thread(target=work, daemon=True).start()
-
-    def _build_done(self, name: str) -> None:
-        attempt = self._running.pop(name)
-        self._broker.release(attempt.runner.lease)
-        if isinstance(attempt.error, OutOfMemoryError) and self._retry(name, attempt):
-            return
-        if isinstance(attempt.error, BabsError):
-            self._ledger.fail(name, attempt.error, attempt.seconds, str(attempt.runner.log_path))
-        elif attempt.error:
-            raise attempt.error
-        else:
-            attempt.record(self._costs)
+    def _done(self, name: str) -> None:
+        if found := self._state.results.get(name):
+            self._resolver.settle(self._packages[name], found[1])
         self._order.done(name)
 
-    def _retry(self, name: str, attempt: Attempt) -> bool:
-        lease = attempt.runner.lease
-        demand = lease.share.demand
-        if Budget(self._project.jobs, self._project.memory).room(demand) == 1:
-            return False
-        jobs = max(1, lease.most_jobs // 2)
-        self._project.events.warn(f"{name}: {attempt.error}; resuming with {counted(jobs, 'job')}")
-        # What it no longer uses must not go to other builds, or the machine is as full as before.
-        per_job = demand.memory_per_job * lease.most_jobs // jobs
-        demand = structs.replace(
-            demand, most_jobs=jobs, memory_per_job=min(per_job, self._fit(demand, jobs))
-        )
-        self._waiting[name] = (demand, attempt.assessment)
-        return True
-
-    def _fit(self, demand: Demand, jobs: int) -> int:
-        return max(demand.memory_per_job, (self._project.memory - demand.memory) // jobs)
-
-    def _handle_posted(self) -> None:
-        # Tokens have to be moved only while builds compete for them.
-        competing = len(self._running) + len(self._waiting) > 1
-        try:
-            self._posted.get(timeout=TICK_SECONDS if competing else _REPORT_SECONDS)()
-            while True:
-                self._posted.get_nowait()()
-        except queue.Empty:
-            return
-
     def _report(self) -> None:
-        if (now := time.monotonic()) < self._reported + _REPORT_SECONDS:
+        """Tell the displays how long the rest will take."""
+        if (now := time.monotonic()) < self._reported + REPORT_SECONDS:
             return
         self._reported = now
-        project = self._project
-        left = {
-            name: work for name, work in self._works.items() if name not in self._ledger.outcomes
-        }
-        for name, attempt in self._running.items():
-            done, total = attempt.runner.progress()
-            project.events.emit(Progress(name, done, total, attempt.runner.lease.busy()))
-            if total:
-                left[name] = left[name].after(done / total)
-        seconds = max(forecast.lower_bounds(left, project.jobs, project.memory).values())
-        project.events.emit(Remaining(len(left), seconds))
+        left = {name: one for name, one in self._works.items() if name not in self._state.outcomes}
+        for executor in self._executors:
+            for name, share in executor.progress().items():
+                left[name] = left[name].after(share)
+        budgets = (self._remote.budgets() if self._remote else []) or self._local.budgets()
+        jobs, memory = [one.jobs for one in budgets], [one.memory for one in budgets]
+        # A package runs on one machine, so the largest bounds the critical path.
+        seconds = max(
+            forecast.lower_bounds(left, max(jobs), max(memory))["critical path"],
+            *forecast.lower_bounds(left, sum(jobs), sum(memory)).values(),
+        )
+        self._fetcher.events.emit(Remaining(len(left), seconds))

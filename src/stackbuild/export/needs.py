@@ -9,6 +9,7 @@ from stackbuild.audit.loader import Loader
 from stackbuild.audit.span import Damage
 from stackbuild.audit.tree import list_tree
 from stackbuild.audit.versions import binaries
+from stackbuild.engine.keys import PrebuiltKey, SourceKey
 from stackbuild.errors import WorkError
 from stackbuild.export.record import Export
 from stackbuild.system.toolchain import Interpreter
@@ -42,7 +43,10 @@ def check_host(export: Export, interpreter: Interpreter) -> None:
     if interpreter.version != python.version:
         cause = f"the SDK needs Python {python.version}, and this is {interpreter.version}"
         raise WorkError("python", cause, place=interpreter.path, hint=hint)
-    uses_python = any(one.result.document.get("python") for one in export.packages.values())
+    uses_python = any(
+        isinstance(one.key, SourceKey | PrebuiltKey) and one.key.python
+        for one in export.packages.values()
+    )
     if uses_python and interpreter.abi != python.abi:
         cause = f"the SDK needs the Python ABI {python.abi}, and this is {interpreter.abi}"
         raise WorkError("python", cause, place=interpreter.path, hint=hint)

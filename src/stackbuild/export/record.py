@@ -2,19 +2,26 @@
 
 from msgspec import Struct, structs
 
+from stackbuild.engine import keys
 from stackbuild.sdk.generations import Contents
 from stackbuild.store.output import Output
 from stackbuild.store.store import Result, blob_names
 
 
 class Packed(Struct, frozen=True):
+    """One package of an export."""
+
     result: Result
     output: Output
 
     @property
+    def key(self) -> keys.Key | None:
+        return keys.of(self.result)
+
+    @property
     def host_link(self) -> str:
         """The path of the link to the host's folder, for a package that `--use` took."""
-        name = self.result.document.get("name")
+        name = self.key and self.key.name
         return (self.output.home or f"host/{name}") if self.output.linked else ""
 
     @property
@@ -25,11 +32,11 @@ class Packed(Struct, frozen=True):
     @property
     def fixed_prefix(self) -> str:
         """The prefix that is compiled into a package that is not relocatable."""
-        return str(self.result.document.get("prefix", ""))
+        return key.prefix if isinstance(key := self.key, keys.SourceKey) else ""
 
 
 class Export(Struct, frozen=True, tag="export"):
-    """`glibc` is the newest version that a binary needs; empty if none needs any."""
+    """An exported SDK. `glibc` is the newest version that a binary needs, if any does."""
 
     babs: str
     created: str

@@ -9,9 +9,11 @@ from typing import Any
 from urllib.parse import quote
 
 from stackbuild.engine import provenance
+from stackbuild.engine.keys import PrebuiltKey, SourceKey
 from stackbuild.engine.provenance import Origin
 from stackbuild.export.needs import dotted
 from stackbuild.export.record import Export, Packed
+from stackbuild.sources.trees import SourceIdentity
 from stackbuild.store.blobs import Blobs
 from stackbuild.store.output import Output
 
@@ -97,12 +99,15 @@ def _base(name: str, versions: Mapping[str, str]) -> Json:
 
 
 def _package(name: str, packed: Packed, blobs: Blobs) -> Json:
-    if packed.host_folder:
-        return _from_host(name, packed)
-    return (_prebuilt if "prebuilt" in packed.result.document else _built)(name, packed, blobs)
+    match packed.key:
+        case SourceKey() as key:
+            return _built(name, key, packed, blobs)
+        case PrebuiltKey() as key:
+            return _prebuilt(name, key, packed, blobs)
+    return _from_host(name, packed)
 
 
-def _binary(origin: Origin, checksums: list[str]) -> Json:
+def _binary(origin: Origin, checksums: tuple[str, ...]) -> Json:
     """Of a wheel's checksums, which are those of several Pythons, none is singled out."""
     name = origin.debian or origin.wheel or origin.archives[0].rpartition("/")[2]
     return {"type": "file", "name": name} | _filled(
@@ -114,9 +119,9 @@ def _binary(origin: Origin, checksums: list[str]) -> Json:
     )
 
 
-def _prebuilt(name: str, packed: Packed, blobs: Blobs) -> Json:
+def _prebuilt(name: str, key: PrebuiltKey, packed: Packed, blobs: Blobs) -> Json:
     noted = provenance.of(packed.result)
-    binaries = list(map(_binary, noted.binaries, packed.result.document["prebuilt"]))
+    binaries = list(map(_binary, noted.binaries, key.prebuilt))
     return _component(
         "library",
         name,
@@ -126,14 +131,18 @@ def _prebuilt(name: str, packed: Packed, blobs: Blobs) -> Json:
         licenses=noted.license and [{"expression": noted.license}],
         components=[*binaries, *_python_packages(packed.output, blobs)],
         properties=_facts(
-            [("origin", "prebuilt"), *_gpu_facts(packed), ("output", packed.result.output)]
+            [
+                ("origin", "prebuilt"),
+                *_gpu_facts(key.gpus, packed),
+                ("output", packed.result.output),
+            ]
         ),
     )
 
 
-def _gpu_facts(packed: Packed) -> list[tuple[str, str]]:
+def _gpu_facts(built_for: tuple[str, ...], packed: Packed) -> list[tuple[str, str]]:
     found = {gpu for gpus in packed.result.gpu_code.values() for gpu in gpus}
-    chosen = [("gpu", gpu) for gpu in packed.result.document["gpus"]]
+    chosen = [("gpu", gpu) for gpu in built_for]
     return [*chosen, *(("gpu-code", gpu) for gpu in sorted(found))]
 
 
@@ -143,11 +152,11 @@ def _from_host(name: str, packed: Packed) -> Json:
     return _component("library", name, name, description=description, properties=_facts(facts))
 
 
-def _built(name: str, packed: Packed, blobs: Blobs) -> Json:
-    key, noted = packed.result.document, provenance.of(packed.result)
+def _built(name: str, key: SourceKey, packed: Packed, blobs: Blobs) -> Json:
+    noted = provenance.of(packed.result)
     sources = {
         role: _source(noted.sources.get(role, Origin()), identity)
-        for role, identity in key["sources"].items()
+        for role, identity in key.sources.items()
     }
     own = sources.pop("", {})
     parts = [
@@ -155,14 +164,14 @@ def _built(name: str, packed: Packed, blobs: Blobs) -> Json:
         *({"type": "library", "name": role, **source} for role, source in sources.items()),
         *(
             {"type": "file", "name": role}
-            | _source(noted.downloads.get(role, Origin()), {"pin": sha256})
-            for role, sha256 in key["downloads"].items()
+            | _source(noted.downloads.get(role, Origin()), SourceIdentity(sha256))
+            for role, sha256 in key.downloads.items()
         ),
         *_python_packages(packed.output, blobs),
     ]
     facts = [
-        *_gpu_facts(packed),
-        *((f"toolchain:{tool}", text) for tool, text in key["toolchain"].items()),
+        *_gpu_facts(key.gpus, packed),
+        *((f"toolchain:{tool}", text) for tool, text in key.toolchain.items()),
         ("built", noted.built),
         ("output", packed.result.output),
         ("fixed-prefix", packed.fixed_prefix),
@@ -179,9 +188,9 @@ def _built(name: str, packed: Packed, blobs: Blobs) -> Json:
     )
 
 
-def _source(origin: Origin, identity: Json) -> Json:
+def _source(origin: Origin, identity: SourceIdentity) -> Json:
     """The fields of a component that say what it was made from. `identity` is from the key."""
-    pin, edits = identity["pin"], identity.get("edits", {})
+    pin, edits = identity.pin, identity.edits
     references: list[Json] = [
         {"type": "source-distribution", "url": _url(url), "hashes": _sha256(pin)}
         for url in origin.archives
@@ -201,7 +210,7 @@ def _source(origin: Origin, identity: Json) -> Json:
         notes=edits and "Built with local edits.",
     )
     submodules = [
-        {"type": "library", "name": path} | _source(Origin(git=one.url), {"pin": one.commit})
+        {"type": "library", "name": path} | _source(Origin(git=one.url), SourceIdentity(one.commit))
         for path, one in origin.submodules.items()
     ]
     return _filled(

@@ -3,30 +3,48 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
-from stackbuild.audit.report import audit_path
-from stackbuild.engine import proof
-from stackbuild.engine.project import Project
-from stackbuild.events import Outcome
+from stackbuild.events import Events, Outcome
 from stackbuild.nightly.gpusets import GpuSet
 from stackbuild.nightly.result import Check, Stage, Status
 from stackbuild.patches import collection
 from stackbuild.patches.check import check
 from stackbuild.patches.verify import verify
 from stackbuild.plan.catalog import Catalog
+from stackbuild.sources.origins import Origins
 from stackbuild.store.store import Results
 from stackbuild.units import some
 
-_OF_OUTCOME: dict[str, Status] = {"failed": "failed", "blocked": "skipped", "skipped": "skipped"}
+_OF_OUTCOME: dict[str, Status] = {
+    "failed": "failed",
+    "blocked": "skipped",
+    "skipped": "skipped",
+    "not run": "skipped",
+}
 _MOST_LINES = 30
 
 
 def of_outcome(stage: Stage, name: str, outcome: Outcome, gpu_set: str = "") -> Check:
+    """An outcome as a row of `result.json`."""
     status = _OF_OUTCOME.get(outcome.status, "passed")
-    detail = outcome.reason if status == "failed" else f"{outcome.status}: {outcome.reason}"
+    if stage == "test":
+        detail = outcome.reason + (f"\n{outcome.excerpt}" if status == "failed" else "")
+    else:
+        detail = outcome.reason if status == "failed" else f"{outcome.status}: {outcome.reason}"
     reproduce = f"Reproduce: {outcome.reproduce}" if outcome.reproduce else ""
-    rest = (outcome.seconds, outcome.code, f"{outcome.hint}\n{reproduce}".strip(), outcome.log)
-    return Check(stage, name, status, detail, gpu_set, *rest)
+    hint = f"{outcome.hint}\n{reproduce}".strip()
+    return Check(
+        stage,
+        name,
+        status,
+        detail,
+        gpu_set,
+        seconds=outcome.seconds,
+        code=outcome.code,
+        hint=hint,
+        log=outcome.log,
+    )
 
 
 def listing(headline: str, lines: list[str]) -> str:
@@ -34,12 +52,14 @@ def listing(headline: str, lines: list[str]) -> str:
     return "\n".join([headline, *lines[:_MOST_LINES], *more])
 
 
-def series(project: Project, packages: Collection[str]) -> Iterator[Check]:
+def series(
+    catalog: Catalog, origins: Origins, scratch: Path, packages: Collection[str]
+) -> Iterator[Check]:
     """Whether the patches of `packages` apply to what was fetched."""
     if not packages:
         return
-    release = collection.Collection.of(project.catalog)
-    found = verify(release, list(packages), project.trees.origins, project.workspace.scratch)
+    release = collection.Collection.of(catalog)
+    found = verify(release, list(packages), origins, scratch)
     for name in dict.fromkeys(one.project for one in found):
         own = [one for one in found if one.project == name]
         lines = [
@@ -55,14 +75,14 @@ def series(project: Project, packages: Collection[str]) -> Iterator[Check]:
             yield Check("patches", name, "passed", f"{len(own)} of {len(own)} patches apply")
 
 
-def succession(project: Project) -> Iterator[Check]:
+def succession(catalog: Catalog, origins: Origins) -> Iterator[Check]:
     """Whether every patch of the previous release is accounted for in this one."""
-    release = project.catalog.release
+    release = catalog.release
     if not release.previous:
         return
-    old = Catalog(project.stack, project.stack.releases.load(release.previous))
-    before, after = map(collection.Collection.of, (old, project.catalog))
-    rows = check(before, after, project.trees.origins).patches
+    old = Catalog(catalog.stack, catalog.stack.releases.load(release.previous))
+    before, after = map(collection.Collection.of, (old, catalog))
+    rows = check(before, after, origins).patches
     name = f"none lost since {release.previous}"
     if lost := [f"{row.project}/{row.patch}" for row in rows if row.status == "lost"]:
         detail = listing(f"{len(lost)} of {len(rows)} patches are lost", lost)
@@ -72,16 +92,15 @@ def succession(project: Project) -> Iterator[Check]:
         yield Check("patches", name, "passed", f"{len(rows)} of {len(rows)} are accounted for")
 
 
-def audit(gpu_set: GpuSet) -> Iterator[Check]:
-    project, started = gpu_set.project, time.monotonic()
-    if not (generation := project.generations.current()):
+def audit(gpu_set: GpuSet, events: Events) -> Iterator[Check]:
+    started = time.monotonic()
+    if not (generation := gpu_set.auditor.generations.current()):
         yield Check("audit", "the SDK", "skipped", "nothing is installed", gpu_set.name)
         return
-    found = audit_path(project.generations.path(generation.number), project.sandbox_of(generation))
-    lost = proof.lost_code(project, generation, found.files)
+    found, lost = gpu_set.auditor.audit(generation)
     for heading, problems in (("unresolved", found.unresolved), ("outside ROCm", found.foreign)):
         for path, items in list(problems.items())[:_MOST_LINES]:
-            project.events.warn(f"{heading}: {path}: {some(items)}")
+            events.warn(f"{heading}: {path}: {some(items)}")
     lines = [f"{path}: {damage}" for path, damage in found.damaged.items()]
     lines += [f"{path}: lost its code for {', '.join(gpus)}" for path, gpus in lost.items()]
     seconds = round(time.monotonic() - started, 2)
@@ -95,7 +114,7 @@ def audit(gpu_set: GpuSet) -> Iterator[Check]:
 
 def smoke_tests(gpu_set: GpuSet, results: Results) -> Iterator[Check]:
     """Only of what this run installed: an older build that is still in the SDK proves nothing."""
-    generation = gpu_set.project.generations.current()
+    generation = gpu_set.tester.generations.current()
     installed = generation.contents.packages if generation else {}
     for name, package in gpu_set.plan.packages.items():
         titles = _distinct([f"{name}: {test.name}" for test in package.body.tests])
@@ -103,13 +122,8 @@ def smoke_tests(gpu_set: GpuSet, results: Results) -> Iterator[Check]:
             why = "this run did not install the package"
             yield from (Check("test", title, "skipped", why, gpu_set.name) for title in titles)
         elif titles:
-            trials = proof.smoke_tests(gpu_set.project, [name])
-            for title, trial in zip(titles, trials, strict=True):
-                status: Status = "skipped" if trial.status == "not run" else trial.status
-                failed = status == "failed"
-                excerpt = f"\n{trial.excerpt}" if failed else ""
-                rest = (gpu_set.name, trial.seconds, "test" if failed else "", trial.hint)
-                yield Check("test", title, status, trial.reason + excerpt, *rest, log=trial.log)
+            for title, test in zip(titles, gpu_set.tester.run([name]), strict=True):
+                yield of_outcome("test", title, test.outcome, gpu_set.name)
 
 
 def _distinct(titles: list[str]) -> list[str]:

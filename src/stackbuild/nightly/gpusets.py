@@ -1,51 +1,53 @@
-"""The GPU sets of a nightly run, each with a project and a plan of its own."""
+"""The GPU sets of a nightly run, each with a plan and an SDK of its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
-from stackbuild.engine.project import Project, require_gpus
+from stackbuild.engine.run import Stages
+from stackbuild.engine.verify import Auditor, Tester
 from stackbuild.errors import InputError
 from stackbuild.plan.package import Plan
-from stackbuild.runs.steps import Request
 from stackbuild.stack.document import Data
+from stackbuild.stack.gpus import GpuTable
+from stackbuild.store.store import Store
 
 _OPTION = "--gpu-set"
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 
 
 class GpuSet(Struct, frozen=True):
+    """One choice of GPUs, and how to build, audit and test its SDK.
+
+    `clean_stages` build into the given store alone, without any cache, and install nothing.
+    """
+
     name: str
-    flags: Data
-    project: Project
     plan: Plan
+    stages: Stages
+    clean_stages: Callable[[Store], Stages]
+    auditor: Auditor
+    tester: Tester
 
 
-def prepare(base: Project, flags: Data, texts: Sequence[str], request: Request) -> list[GpuSet]:
-    """`texts` are `[NAME=]LIST`. With none, there is one set: the workspace's GPUs and prefix."""
+def flags_by_name(texts: Sequence[str], table: GpuTable, prefix: Path) -> dict[str, Data]:
+    """The flags of each `[NAME=]LIST`. With none, there is one set, as the workspace has it."""
     choices: dict[str, Data] = {}
     for text in texts:
-        name, gpus = _parse(base, text)
+        name, gpus = _parse(table, text)
         if name in choices:
             raise InputError("gpu-set", f"{name} is given twice", place=_OPTION)
         # In one prefix, a package that failed would be left over from the set before.
-        choices[name] = {"gpus": " ".join(gpus), "prefix": f"{base.generations.prefix}-{name}"}
-    sets = []
-    for name, choice in (choices or {"default": {}}).items():
-        own = flags | choice | {"keep_going": "true"}
-        project = Project(base.workspace.root, own, base.events)
-        plan = project.plan(request.targets, dependents=request.dependents)
-        require_gpus(plan)
-        project.generations.check_prefix()
-        sets.append(GpuSet(name, own, project, plan))
-    return sets
+        choices[name] = {"gpus": " ".join(gpus), "prefix": f"{prefix}-{name}"}
+    return choices or {"default": {}}
 
 
-def _parse(base: Project, text: str) -> tuple[str, tuple[str, ...]]:
+def _parse(table: GpuTable, text: str) -> tuple[str, tuple[str, ...]]:
     name, named, listed = text.rpartition("=")
     hint = f"For example: {_OPTION} gfx90a {_OPTION} rdna=gfx1030,gfx1100."
-    if not (gpus := base.stack.gpus.parse(listed, _OPTION)):
+    if not (gpus := table.parse(listed, _OPTION)):
         raise InputError("gpu-set", f"{text!r} lists no GPU", place=_OPTION, hint=hint)
     name = name if named else "-".join(gpus)
     if not _NAME.fullmatch(name):

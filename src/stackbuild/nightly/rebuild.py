@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from stackbuild.engine.project import Project
+from stackbuild.engine import run
+from stackbuild.engine.planning import Request
+from stackbuild.engine.state import RunState
+from stackbuild.events import Events
 from stackbuild.nightly.checks import listing, of_outcome
 from stackbuild.nightly.gpusets import GpuSet
 from stackbuild.nightly.result import Check
-from stackbuild.runs.building import BuildRun
 from stackbuild.store.output import Output
 from stackbuild.store.store import Results, Store
 from stackbuild.system import files
 from stackbuild.units import some
+from stackbuild.workspace.layout import Workspace
 
 
 class Rebuilder:
@@ -21,32 +24,29 @@ class Rebuilder:
     The workspace stays the same, so that the sources, local edits included, are the same too.
     """
 
-    def __init__(self, base: Project) -> None:
-        self._folder = base.workspace.scratch / "clean-store"
-
-    def _isolated(self, gpu_set: GpuSet) -> Project:
-        project = Project(gpu_set.project.workspace.root, gpu_set.flags, gpu_set.project.events)
-        project.store = Store(self._folder)
-        project.settings = structs.replace(
-            project.settings, ccache=False, cache="", push=False, cluster=""
-        )
-        return project
+    def __init__(self, workspace: Workspace, events: Events) -> None:
+        self._workspace = workspace
+        self._events = events
+        self._folder = workspace.scratch / "clean-store"
 
     def verify(self, gpu_set: GpuSet, results: Results) -> Iterator[Check]:
-        project, plan = self._isolated(gpu_set), gpu_set.plan
+        plan, store = gpu_set.plan, Store(self._folder)
         packages = {name: one for name, one in plan.packages.items() if name in results}
         names = [name for name, one in packages.items() if one.from_source]
         for name in names:
-            files.remove(project.workspace.builds / name)
-        run = BuildRun(project, structs.replace(plan, packages=packages))
-        run.build()
-        again = run.ledger.results
+            files.remove(self._workspace.builds / name)
+        state, built = (
+            RunState(self._events, keep_going=True),
+            structs.replace(plan, packages=packages),
+        )
+        run.build(built, Request(), gpu_set.clean_stages(store), state)
+        again = state.results
         differing = {name for name in again if again[name][1].output != results[name][1].output}
         for name in names:
-            check = of_outcome("verify-clean", name, run.ledger.outcomes[name], gpu_set.name)
+            check = of_outcome("verify-clean", name, state.outcomes[name], gpu_set.name)
             if name in differing:
-                before = gpu_set.project.store.output(results[name][1].output)
-                after = project.store.output(again[name][1].output)
+                before = gpu_set.auditor.store.output(results[name][1].output)
+                after = store.output(again[name][1].output)
                 below = [other for other in plan.below(name) if other in differing]
                 headline = "a clean build gives other files"
                 headline += f"; that may follow from {some(below)}" if below else ""

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from stackbuild.engine import sourcing
-from stackbuild.engine.assessment import Assessor
-from stackbuild.engine.ledger import Ledger
-from stackbuild.engine.project import Project
+from stackbuild.engine import run
+from stackbuild.engine.fetching import Fetcher
+from stackbuild.engine.planning import Request
+from stackbuild.engine.platform import Platform
+from stackbuild.engine.state import RunState
 from stackbuild.errors import WorkError, as_work_error
 from stackbuild.events import Outcome
 from stackbuild.nightly import checks, upstream
@@ -14,49 +15,58 @@ from stackbuild.nightly.findings import Findings
 from stackbuild.nightly.gpusets import GpuSet
 from stackbuild.nightly.rebuild import Rebuilder
 from stackbuild.nightly.result import Check, Stage
+from stackbuild.plan.catalog import Catalog
 from stackbuild.plan.package import Package
 from stackbuild.report.recorder import Recorder
-from stackbuild.runs.building import BuildRun, frozen_by_no_deps
-from stackbuild.runs.steps import Request
 from stackbuild.store.store import Results
+from stackbuild.workspace.settings import Configuration
 
 
 class NightlyRun:
+    """Fetches, checks the patches, and builds, audits and tests each GPU set, into `findings`."""
+
     def __init__(
-        self, base: Project, sets: Sequence[GpuSet], request: Request, findings: Findings
+        self,
+        configuration: Configuration,
+        catalog: Catalog,
+        platform: Platform,
+        fetcher: Fetcher,
+        findings: Findings,
     ) -> None:
-        self._base = base
-        self._sets = sets
-        self._request = request
+        self._configuration = configuration
+        self._catalog = catalog
+        self._platform = platform
+        self._fetcher = fetcher
+        self._events = fetcher.events
         self._findings = findings
         self._results: dict[str, Results] = {}
-        self._failed: dict[str, Outcome] = {}
+        self._failed_builds: dict[str, Outcome] = {}
 
-    def run(self, *, verify_clean: bool) -> None:
-        base = self._base
-        plans = (gpu_set.plan.packages for gpu_set in self._sets)
-        packages = {name: one for plan in plans for name, one in plan.items() if one.from_source}
-        with base.workspace.lock():
+    def run(self, sets: Sequence[GpuSet], request: Request, *, verify_clean: bool) -> None:
+        workspace, origins = self._configuration.workspace, self._fetcher.trees.origins
+        planned = [package for gpu_set in sets for package in gpu_set.plan.packages.values()]
+        compiled = {package.name: package for package in planned if package.from_source}
+        with workspace.lock():
             self._findings.forget_logs()
-            for project in (base, *(gpu_set.project for gpu_set in self._sets)):
-                project.provide_base(
-                    [one for gpu_set in self._sets for one in gpu_set.plan.packages.values()]
-                )
-            fetched = self._fetch(list(packages.values()))
-            self._attempt("patches", checks.series(base, fetched))
-            self._attempt("patches", checks.succession(base))
-            for gpu_set in self._sets:
+            for platform in (self._platform, *(one.stages.provisioner.platform for one in sets)):
+                platform.provide(planned)
+            fetched = self._fetch(list(compiled.values()))
+            self._attempt(
+                "patches", checks.series(self._catalog, origins, workspace.scratch, fetched)
+            )
+            self._attempt("patches", checks.succession(self._catalog, origins))
+            for gpu_set in sets:
                 name = gpu_set.name
-                base.events.say(f"GPU set {name}: {', '.join(gpu_set.plan.chosen) or 'no GPUs'}")
-                results = self._results[name] = self._build(gpu_set)
-                self._attempt("audit", checks.audit(gpu_set), name)
+                self._events.say(f"GPU set {name}: {', '.join(gpu_set.plan.chosen) or 'no GPUs'}")
+                results = self._results[name] = self._build(gpu_set, request)
+                self._attempt("audit", checks.audit(gpu_set, self._events), name)
                 self._attempt("test", checks.smoke_tests(gpu_set, results), name)
             if verify_clean:
-                self._verify_clean()
+                self._verify_clean(sets)
 
     @contextmanager
     def _stage(self, stage: Stage, gpu_set: str) -> Iterator[None]:
-        """A stage that breaks down stops no other."""
+        """Record a stage that breaks down as a failed check, so that it stops no other."""
         try:
             with as_work_error():
                 yield
@@ -64,16 +74,15 @@ class NightlyRun:
             self._findings.add([Check.failure(stage, "the stage as a whole", error, gpu_set)])
 
     def _attempt(self, stage: Stage, found: Iterator[Check], gpu_set: str = "") -> None:
-        """`found` does its work as it is read."""
+        """Run a stage. `found` does its work as it is read."""
         with self._stage(stage, gpu_set):
             self._findings.add(found)
 
     def _fetch(self, packages: list[Package]) -> list[str]:
-        """Returns those that were fetched. The others are built from what was fetched before."""
-        base, findings = self._base, self._findings
-        origins = base.trees.origins
-        failures = sourcing.for_each(
-            base, packages, lambda tree: origins.fetch(tree.pin, "all"), "fetch", inputs=True
+        """Fetch, and name the packages that were. Others build from what was fetched before."""
+        origins, findings = self._fetcher.trees.origins, self._findings
+        failures = self._fetcher.for_each(
+            packages, lambda tree: origins.fetch(tree.pin, "all"), "fetch", inputs=True
         )
         findings.add(
             checks.of_outcome("fetch", one.name, failures[one.name])
@@ -81,46 +90,32 @@ class NightlyRun:
             else Check("fetch", one.name, "passed")
             for one in packages
         )
-        for name, (pin, commit) in upstream.branches(base, packages).items():
+        for name, (pin, commit) in upstream.branches(origins, packages).items():
             if (before := findings.baseline.commits.get(name, commit)) != commit:
-                findings.movements.append(upstream.movement(base, name, pin, before, commit))
+                findings.movements.append(
+                    upstream.movement(self._configuration, name, pin, before, commit)
+                )
             findings.commits[name] = commit
         return [one.name for one in packages if one.name not in failures]
 
-    def _build(self, gpu_set: GpuSet) -> Results:
-        project, plan, name = gpu_set.project, gpu_set.plan, gpu_set.name
-        run = BuildRun(
-            project, plan, frozen=frozen_by_no_deps(plan) if self._request.no_deps else ()
-        )
-        recorder = Recorder(project)
+    def _build(self, gpu_set: GpuSet, request: Request) -> Results:
+        plan, name = gpu_set.plan, gpu_set.name
+        state = RunState(self._events, keep_going=True, failed_builds=self._failed_builds)
+        recorder = Recorder(self._configuration)
         try:
-            with self._stage("build", name), project.events.subscribed(recorder):
-                self._repeat_failures(project, run.ledger)
-                run.run(whole_release=not self._request.targets)
-                self._note_failures(run.ledger)
+            with self._stage("build", name), self._events.subscribed(recorder):
+                run.build(plan, request, gpu_set.stages, state)
         finally:
-            timeline = self._findings.timelines[name] = recorder.finish(plan, run.ledger.results)
+            timeline = self._findings.timelines[name] = recorder.finish(plan, state.results)
             self._findings.add(
                 checks.of_outcome("build", package, track.outcome, name)
                 for package, track in timeline.packages.items()
             )
-        return run.ledger.results
+        return state.results
 
-    def _note_failures(self, ledger: Ledger) -> None:
-        for name, outcome in ledger.outcomes.items():
-            # Only a build that began has a log.
-            if outcome.log and (key := ledger.assessor.assess(ledger.plan.packages[name]).key):
-                self._failed[key] = outcome
-
-    def _repeat_failures(self, project: Project, ledger: Ledger) -> None:
-        """What the sets share is built once, also when that takes hours and then fails."""
-        for name, found in Assessor(project, ledger.plan).predict().items() if self._failed else ():
-            if found.may_build and (was := self._failed.get(found.key)):
-                ledger.fail(name, WorkError(was.code, was.reason, hint=was.hint), log=was.log)
-
-    def _verify_clean(self) -> None:
-        with closing(Rebuilder(self._base)) as rebuilder:
-            for gpu_set in self._sets:
-                self._base.events.say(f"GPU set {gpu_set.name}: building again from nothing")
+    def _verify_clean(self, sets: Sequence[GpuSet]) -> None:
+        with closing(Rebuilder(self._configuration.workspace, self._events)) as rebuilder:
+            for gpu_set in sets:
+                self._events.say(f"GPU set {gpu_set.name}: building again from nothing")
                 found = rebuilder.verify(gpu_set, self._results[gpu_set.name])
                 self._attempt("verify-clean", found, gpu_set.name)

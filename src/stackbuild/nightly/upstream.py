@@ -3,35 +3,40 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from stackbuild.engine.project import Project
 from stackbuild.errors import WorkError
 from stackbuild.nightly.result import Commit, Movement
 from stackbuild.plan.package import Package
 from stackbuild.sources.network import is_remote
+from stackbuild.sources.origins import Origins
 from stackbuild.stack.manifest import Source
 from stackbuild.system import files
 from stackbuild.system.git import Repository
+from stackbuild.workspace.settings import Configuration
 
 MOST_COMMITS = 200
 
 
-def branches(project: Project, packages: Iterable[Package]) -> dict[str, tuple[Source, str]]:
+def branches(origins: Origins, packages: Iterable[Package]) -> dict[str, tuple[Source, str]]:
     """By name, each source that follows a branch, with the commit that was fetched."""
     found = {}
     for use in (use for package in packages for use in package.checkouts):
-        fetched = project.trees.origins.kept(use.tree.pin)
+        fetched = origins.kept(use.tree.pin)
         if fetched and fetched.is_branch:
             found[use.name] = use.tree.pin, fetched.identity
     return found
 
 
-def movement(project: Project, name: str, pin: Source, before: str, now: str) -> Movement:
+def movement(
+    configuration: Configuration, name: str, pin: Source, before: str, now: str
+) -> Movement:
     commits: list[Commit] = []
-    if project.settings.offline and is_remote(pin.git):
+    if configuration.settings.offline and is_remote(pin.git):
         note = "the commits cannot be listed with --offline"
     else:
         try:
-            commits, note = _between(project.workspace.scratch / "history", pin.git, before, now)
+            commits, note = _between(
+                configuration.workspace.scratch / "history", pin.git, before, now
+            )
         except WorkError as error:
             note = f"the commits cannot be listed: {error.cause.splitlines()[0]}"
     return Movement(name, pin.rev, before, now, commits, note)

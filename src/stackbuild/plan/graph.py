@@ -1,28 +1,13 @@
 """Questions about a plan's dependency graph, and drawings of it."""
 
-from typing import TYPE_CHECKING
-
 from stackbuild.plan.package import Plan
-
-if TYPE_CHECKING:
-    import networkx
-
-
-def _graph(plan: Plan) -> "networkx.DiGraph[str]":
-    import networkx
-
-    graph: networkx.DiGraph[str] = networkx.DiGraph()
-    graph.add_nodes_from(plan.packages)
-    for name, package in plan.packages.items():
-        graph.add_edges_from((name, dependency) for dependency in package.depends)
-    return graph
 
 
 def chains_to(plan: Plan, name: str) -> list[list[str]]:
     """The shortest chain of dependencies from each target that needs `name`."""
     import networkx
 
-    paths = networkx.single_target_shortest_path(_graph(plan), name)
+    paths = networkx.single_target_shortest_path(plan.graph, name)
     return [paths[target] for target in plan.targets if target in paths and target != name]
 
 
@@ -48,7 +33,7 @@ def as_dot(plan: Plan) -> str:
         f'  "{name}"{" [style=dashed]" if package.verdict.skipped else ""};'
         for name, package in plan.packages.items()
     ]
-    lines += [f'  "{name}" -> "{dependency}";' for name, dependency in _graph(plan).edges]
+    lines += [f'  "{name}" -> "{dependency}";' for name, dependency in plan.graph.edges]
     return "\n".join(["digraph stack {", *lines, "}"])
 
 
@@ -56,5 +41,5 @@ def as_mermaid(plan: Plan) -> str:
     # Package names may hold characters, or be words, that Mermaid does not allow in an id.
     ids = {name: f"p{at}" for at, name in enumerate(plan.packages)}
     lines = [f'  {node}["{name}"]' for name, node in ids.items()]
-    lines += [f"  {ids[name]} --> {ids[dependency]}" for name, dependency in _graph(plan).edges]
+    lines += [f"  {ids[name]} --> {ids[dependency]}" for name, dependency in plan.graph.edges]
     return "\n".join(["graph TD", *lines])

@@ -1,13 +1,17 @@
 """What planning produces: packages with everything decided, and the trees they are built from."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from msgspec import Struct
 
 from stackbuild.stack.manifest import HOST_REQUIREMENT, Binary, Body, Head, Source
 from stackbuild.stack.release import Release
+
+if TYPE_CHECKING:
+    import networkx
 
 
 class Tree(Struct, frozen=True):
@@ -114,7 +118,7 @@ class Package(Struct, frozen=True):
         return isinstance(self.origin, FromSource) and not self.verdict.skipped
 
 
-class Plan(Struct, frozen=True):
+class Plan(Struct, frozen=True, dict=True):
     """The targets and what they need, each package after its dependencies.
 
     `chosen` are the user's GPUs, and `runs_as` maps some of them to the GPU that is built for.
@@ -133,18 +137,18 @@ class Plan(Struct, frozen=True):
     def built_for(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.runs_as.get(gpu, gpu) for gpu in self.chosen))
 
+    @cached_property
+    def graph(self) -> "networkx.DiGraph[str]":
+        """An edge from each package to each dependency. A run with nothing to do never asks."""
+        import networkx
+
+        return networkx.DiGraph({name: one.depends for name, one in self.packages.items()})
+
     def below(self, name: str) -> list[str]:
         """The dependencies of `name`, and theirs, each after its own."""
-        found: dict[str, None] = {}
-        pending = [(name, iter(self.packages[name].depends))]
-        while pending:
-            current, rest = pending[-1]
-            if dependency := next((other for other in rest if other not in found), None):
-                pending.append((dependency, iter(self.packages[dependency].depends)))
-            else:
-                found[current] = None
-                pending.pop()
-        return list(found)[:-1]
+        import networkx
+
+        return list(networkx.dfs_postorder_nodes(self.graph, name))[:-1]
 
     def trees(self, names: Iterable[str]) -> list[Tree]:
         packages = (self.packages[name] for name in names)

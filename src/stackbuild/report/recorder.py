@@ -3,20 +3,22 @@
 import time
 from collections import defaultdict
 
-from stackbuild.engine.project import Project
-from stackbuild.events import Event, Finished, Notice, Outcome, Phase, Remaining
+from stackbuild.events import Event, Events, Finished, Notice, Outcome, Phase, Remaining
 from stackbuild.plan.package import Package, Plan
 from stackbuild.report.meter import Gauge, Meter
 from stackbuild.report.timeline import Span, Timeline, Track, last_run
 from stackbuild.store.store import Result, Results
 from stackbuild.system import records
+from stackbuild.workspace.settings import Configuration
 
 _MOST_WARNINGS = 200
 
 
 class Recorder:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    """A subscriber that notes when each package entered each phase, and how it ended."""
+
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration = configuration
         self._date = time.time()
         self._started = time.monotonic()
         self._meter = Meter(Gauge())
@@ -48,7 +50,7 @@ class Recorder:
             self._open[package] = phase, now
 
     def finish(self, plan: Plan, results: Results | None = None) -> Timeline:
-        """`results` are the ledger's, and tell which GPU code was made."""
+        """The timeline so far. `results` tell which GPU code was made."""
         for package in list(self._open):
             self._enter(package, "")
         self._meter.measure(self._now(), last=True)
@@ -59,8 +61,8 @@ class Recorder:
             release=plan.release.name,
             gpus=plan.chosen,
             runs_as=plan.runs_as,
-            jobs=self._project.jobs,
-            memory=self._project.memory,
+            jobs=self._configuration.jobs,
+            memory=self._configuration.memory,
             packages={
                 name: self._track(one, made.get(name)) for name, one in plan.packages.items()
             },
@@ -81,9 +83,9 @@ class Recorder:
             gpu_code=result.gpu_code if result else {},
         )
 
-    def close(self, plan: Plan, results: Results | None = None) -> None:
+    def save(self, plan: Plan, results: Results, events: Events) -> None:
         """Keep the run for `babs report`. A full disk must not hide how the run itself ended."""
         try:
-            records.save(last_run(self._project.workspace), self.finish(plan, results))
+            records.save(last_run(self._configuration.workspace), self.finish(plan, results))
         except (OSError, UnicodeEncodeError) as error:
-            self._project.events.warn(f"this run cannot be kept for `babs report`: {error}")
+            events.warn(f"this run cannot be kept for `babs report`: {error}")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from stackbuild.errors import InputError
+from stackbuild.errors import InputError, WorkError
 from stackbuild.sdk import activation, hostcheck
 from stackbuild.store.output import PREFIX, Entry, Output, combine
 from stackbuild.store.store import Store
@@ -75,7 +75,10 @@ class Generation(records.Record, frozen=True):
 
 
 class Generations:
-    """`original` gives the workspace that a prefix belongs to, if that is not this one."""
+    """The SDKs beside one prefix, and the link that names the current one.
+
+    `original` gives the workspace that a prefix belongs to, if that is not this one.
+    """
 
     def __init__(
         self, prefix: Path, store: Store, original: Callable[[Path], Path | None] = lambda _: None
@@ -104,6 +107,20 @@ class Generations:
 
     def current(self) -> Generation | None:
         return None if (number := self._linked()) is None else self._load(number)
+
+    def installed(self) -> Generation:
+        """The current generation, for a command that needs one."""
+        if generation := self.current():
+            return generation
+        hint = "Run `babs -b` first."
+        raise InputError("no-sdk", "no SDK is installed", place=self.prefix, hint=hint)
+
+    def usable(self) -> Generation:
+        """The current generation, for a command that runs its programs."""
+        if not self.can_be_entered(generation := self.installed()):
+            cause, hint = "was moved, copied or damaged", "`babs -b` repairs it."
+            raise WorkError("damaged", cause, place=self.prefix, hint=hint)
+        return generation
 
     def latest(self) -> Generation | None:
         """The current generation or, when the link was deleted, the newest."""

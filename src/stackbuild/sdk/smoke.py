@@ -4,12 +4,13 @@ import os
 import shlex
 import time
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from stackbuild.builds import diagnosis
 from stackbuild.builds.tools import Tools
+from stackbuild.events import Outcome
 from stackbuild.sdk import hostcheck
 from stackbuild.stack import placeholders, signatures
 from stackbuild.stack.manifest import SmokeTest
@@ -20,16 +21,12 @@ from stackbuild.system.sandbox import HOST_PATH, Access, Sandbox
 _PASSED_ON = ("HOME", "USER", "TMPDIR", "BABS_KFD", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 
 
-class Trial(Struct, frozen=True):
+class TestRun(NamedTuple):
+    """One smoke test, and how it ended."""
+
     package: str
     name: str
-    status: Literal["passed", "failed", "not run"]
-    reason: str = ""
-    seconds: float = 0.0
-    log: str = ""
-    excerpt: str = ""
-    signature: str = ""
-    hint: str = ""
+    outcome: Outcome
 
 
 class SmokeTests(Struct, frozen=True):
@@ -43,9 +40,9 @@ class SmokeTests(Struct, frozen=True):
     sandbox: Sandbox
     base: str
 
-    def run(self, package: str, test: SmokeTest, log: Path, supervisor: Supervisor) -> Trial:
+    def run(self, test: SmokeTest, log: Path, supervisor: Supervisor) -> Outcome:
         if test.needs_gpu and not self.has_gpu:
-            return Trial(package, test.name, "not run", "needs a GPU, and there is none")
+            return Outcome("not run", "needs a GPU, and there is none")
         places = {"prefix": str(self.sdk), "sysroot": str(self.sdk), "python": "python"}
         lines = [f"source {shlex.quote(f'{self.sdk}/bin/env_rocm.sh')}", "set -x", *test.run]
         script = placeholders.fill("\n".join(lines), places)
@@ -70,6 +67,14 @@ class SmokeTests(Struct, frozen=True):
         seconds = round(time.monotonic() - started, 2)
         if code:
             found = diagnosis.diagnose(log, 0, signatures.load(self.stack))
-            known = (str(log), found.excerpt, found.signature, found.hint)
-            return Trial(package, test.name, "failed", f"exit code {code}", seconds, *known)
-        return Trial(package, test.name, "passed", "", seconds, str(log))
+            return Outcome(
+                "failed",
+                f"exit code {code}",
+                seconds,
+                code="test",
+                hint=found.hint,
+                log=str(log),
+                excerpt=found.excerpt,
+                signature=found.signature,
+            )
+        return Outcome("passed", "", seconds, log=str(log))

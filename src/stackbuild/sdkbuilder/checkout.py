@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
+from stackbuild.events import Events
 from stackbuild.sdkbuilder.catalog import (
     Catalog,
     missing_recipe,
@@ -22,9 +22,11 @@ from stackbuild.sdkbuilder.evaluation import Choices
 from stackbuild.sdkbuilder.recipe import Recipe
 from stackbuild.sdkbuilder.sources import Sources
 from stackbuild.sdkbuilder.stamps import Key, Stamps, Work, key_of
+from stackbuild.sources.network import Network
 from stackbuild.stack.gpus import split
 from stackbuild.system import files, process
 from stackbuild.units import some
+from stackbuild.workspace.settings import Configuration
 
 _NOT_TRACKED = (".babs", "babs.yaml", "build_cfg.user", "builddir", "packages", "src_projects")
 
@@ -50,13 +52,20 @@ class Checkout:
     """
 
     def __init__(
-        self, project: Project, targets: Sequence[str] = (), *, everything: bool = False
+        self,
+        configuration: Configuration,
+        network: Network,
+        events: Events,
+        targets: Sequence[str] = (),
+        *,
+        everything: bool = False,
     ) -> None:
-        self.project = project
-        self.events = project.events
-        self.root = project.workspace.root
+        self.configuration = configuration
+        self.network = network
+        self.events = events
+        self.root = configuration.workspace.root
         self.targets = targets
-        self.sources = Sources(project.workspace.state, project.network, project.events)
+        self.sources = Sources(configuration.workspace.state, network, events)
         self._everything = everything
 
     @cached_property
@@ -65,8 +74,8 @@ class Checkout:
 
     @cached_property
     def choices(self) -> Choices:
-        settings = self.project.settings
-        given = parse_gpus(settings.gpus, self.project.configuration.place(["gpus"]))
+        settings = self.configuration.settings
+        given = parse_gpus(settings.gpus, self.configuration.place(["gpus"]))
         return Choices(given or self._saved_gpus, settings.prefix, str(settings.jobs or ""))
 
     def _file(self, target: str) -> Path:
@@ -97,7 +106,7 @@ class Checkout:
 
     def _load(self, choices: Choices) -> Catalog:
         # Extras that were built are loaded too, so that their stamps are adopted in time.
-        builds, wide = self.project.workspace.builds, self.targets or self._everything
+        builds, wide = self.configuration.workspace.builds, self.targets or self._everything
         others = [one for one in recipe_files(self.root) if wide or (builds / one.stem).is_dir()]
         others += [one for one in self._wanted if isinstance(one, Path) and one not in others]
         return Catalog.load(self.root, choices, others)
@@ -193,7 +202,7 @@ class Checkout:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        with self.project.workspace.lock():
+        with self.configuration.workspace.lock():
             self._hide_from_git()
             yield
 

@@ -28,7 +28,7 @@ class Executor:
         self._unloaded: list[Recipe] = []
         self._repeated: set[recipes.Phase] = set()
         self._log = ""
-        self._signatures = signatures.load(checkout.project.workspace.root)
+        self._signatures = signatures.load(checkout.configuration.workspace.root)
 
     def run(self) -> bool:
         """Build the selection. Returns False if a package failed."""
@@ -36,7 +36,7 @@ class Executor:
             for recipe in self._checkout.selection:
                 outcome = self.outcomes[recipe.package] = self._attempt(recipe)
                 self._events.emit(Finished(recipe.package, outcome))
-                if not outcome.ok and not self._checkout.project.settings.keep_going:
+                if not outcome.ok and not self._checkout.configuration.settings.keep_going:
                     break
         finally:
             self._close()
@@ -129,9 +129,9 @@ class Executor:
         from stackbuild.system import toolchain
         from stackbuild.system.sandbox import UNCONFINED
 
-        project = self._checkout.project
-        compilers = toolchain.compilers(project.settings.cc, project.settings.cxx)
-        folder = project.workspace.state / "tools"
+        configuration = self._checkout.configuration
+        compilers = toolchain.compilers(configuration.settings.cc, configuration.settings.cxx)
+        folder = configuration.workspace.state / "tools"
         return str(Tools(folder, compilers, UNCONFINED, ccache=False).folder)
 
     def _load(self, recipe: Recipe, path: Path) -> None:
@@ -141,7 +141,7 @@ class Executor:
         """
         checkout = self._checkout
         if self._shell is None:
-            scratch = checkout.project.workspace.scratch / "shell"
+            scratch = checkout.configuration.workspace.scratch / "shell"
             self._shell = Shell(checkout.root, checkout.choices, scratch, self._spare_tools())
         loading, self._unloaded = [*self._unloaded, recipe], []
         for one in loading:

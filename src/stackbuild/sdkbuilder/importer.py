@@ -3,16 +3,18 @@
 import os
 import re
 import shutil
+import sysconfig
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
-from msgspec import structs
 
-from stackbuild.engine.project import Project
 from stackbuild.errors import InputError
 from stackbuild.events import Events
+from stackbuild.plan.catalog import Catalog as NativeCatalog
+from stackbuild.plan.planner import Choices as PlanChoices
+from stackbuild.plan.planner import Planner
 from stackbuild.sdkbuilder import probing
 from stackbuild.sdkbuilder.catalog import Origin, read_list, recipe_files, saved_gpus
 from stackbuild.sdkbuilder.dependencies import Inference
@@ -22,7 +24,7 @@ from stackbuild.sdkbuilder.recipe import Recipe, code_of, lasting, top_level_exp
 from stackbuild.sdkbuilder.report import REPORT, Entry, Report, as_markdown, longest_chain
 from stackbuild.stack.document import Data, Document
 from stackbuild.stack.gpus import version_of
-from stackbuild.stack.stack import shipped
+from stackbuild.stack.stack import Stack, shipped
 from stackbuild.system import files
 
 _GPU = re.compile(r"\bgfx\d+[0-9a-f]{2}\b")
@@ -287,15 +289,15 @@ class Importer:
 
     def _check(self, draft: Path, entries: dict[str, Entry]) -> None:
         """Load and plan what was written, as a build will."""
-        project = Project(draft, {"stack": str(draft), "release": self._release}, Events())
-        project.settings = structs.replace(project.settings, use={}, vars={})
-        gpus = self._chosen or tuple(self._gpus)[:1]
+        stack, gpus = Stack(draft), self._chosen or tuple(self._gpus)[:1]
+        catalog = NativeCatalog(stack, stack.releases.load(self._release))
+        choices = PlanChoices(gpus, {}, sysconfig.get_python_version())
         try:
-            project.plan(list(entries), gpus=gpus)
+            Planner(catalog, choices).plan(stack.named(list(entries)))
         except InputError:
             for name, entry in entries.items():
                 try:
-                    project.plan([name], gpus=gpus)
+                    Planner(catalog, choices).plan(stack.named([name]))
                 except InputError as error:
                     said = str(error).replace(f"{draft}/", "")
                     entry.repairs.append(f"it does not plan: {said}")

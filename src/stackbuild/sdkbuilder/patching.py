@@ -181,7 +181,7 @@ def verify(checkout: Checkout) -> list[Finding]:
     origins = dict.fromkeys(map(catalog.origin, checkout.selection))
     for origin in origins:
         pins = _Clones(checkout.sources.clone(origin))
-        findings += try_tree(_tree(origin), pins, checkout.project.workspace.scratch)
+        findings += try_tree(_tree(origin), pins, checkout.configuration.workspace.scratch)
     applied = {path for origin in origins for path in origin.series}
     if not checkout.targets:
         for (project, name), path in Collection(catalog.release, [catalog.patches]).files.items():
@@ -202,7 +202,7 @@ def save(checkout: Checkout, *, force: bool) -> tuple[list[Saved], list[str]]:
     tree = _tree(origin)
     name = recipe.name if recipe.name in origin.names else origin.names[0]
     use = package.Checkout("", name, tree.pin, tree)
-    saver = Saver(use, _save_target(clone), checkout.project.workspace.scratch)
+    saver = Saver(use, _save_target(clone), checkout.configuration.workspace.scratch)
     saved = saver.save(checkout.catalog.patches, force=force)
     clone.record_submodules()
     checkout.sources.look_again()

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from stackbuild.engine.steps import OperationQueue
 from stackbuild.errors import BabsError, WorkError, as_work_error
 from stackbuild.events import Finished, Outcome, Phase
-from stackbuild.runs.sequence import OperationSequence
 from stackbuild.sdkbuilder.catalog import Origin
 from stackbuild.sdkbuilder.checkout import Checkout
 from stackbuild.sdkbuilder.recipe import Recipe
@@ -21,32 +21,45 @@ def operations(steps: Sequence[str]) -> list[str]:
     return flat.replace("checkout apply", "restore").split()
 
 
-class Steps(OperationSequence):
+class Steps:
+    """Does the steps on some of a checkout's recipes."""
+
     def __init__(self, checkout: Checkout, recipes: Sequence[Recipe]) -> None:
-        super().__init__(checkout.project)
-        self._site = checkout
+        keep_going = checkout.configuration.settings.keep_going
+        self.queue = OperationQueue(checkout.events, keep_going=keep_going)
+        self._checkout = checkout
         self._sources = checkout.sources
         self._recipes = recipes
         self._names = [recipe.package for recipe in recipes]
 
     def run(self, steps: Sequence[str]) -> bool:
         """False if something failed. The caller holds the lock."""
-        checkout, project = self._site, self._site.project
-        self._later = operations(steps)
-        if self._builds_later:
+        checkout = self._checkout
+        self.queue.later = operations(steps)
+        if self.queue.builds_later:
             checkout.require_gpus()
         checkout.adopt()
-        if {"init", "build"} & set(self._later):
-            project.configuration.save(
+        if {"init", "build"} & set(self.queue.later):
+            checkout.configuration.save(
                 checkout.catalog.release, checkout.choices.gpus, replace=False
             )
-        return self._run_all()
+        return self.queue.run(
+            {
+                "init": self._init,
+                "fetch": self._fetch,
+                "apply": self._apply,
+                "checkout": self._to_pin,
+                "restore": self._restore,
+                "clean": self._clean,
+                "build": self._build,
+            }
+        )
 
     def _each(self, action: Callable[[Origin], None], phase: str, done: str) -> bool:
         """Do `action` once for each folder, whatever fails."""
         from concurrent.futures import ThreadPoolExecutor
 
-        events, catalog = self._site.events, self._site.catalog
+        events, catalog = self._checkout.events, self._checkout.catalog
         first: dict[Path, Recipe] = {}
         for recipe in self._recipes:
             first.setdefault(catalog.origin(recipe).folder, recipe)
@@ -73,10 +86,10 @@ class Steps(OperationSequence):
             for recipe in self._recipes
             if (failure := failures[catalog.origin(recipe).folder])
         }
-        return self._ended(done, self._names, failed, self._names)
+        return self.queue.ended(done, self._names, failed, self._names)
 
     def _init(self) -> bool:
-        replaced_next = self._later[:1] in (["checkout"], ["restore"])
+        replaced_next = self.queue.later[:1] in (["checkout"], ["restore"])
 
         def init(origin: Origin) -> None:
             if not (replaced_next and origin.url):
@@ -91,10 +104,10 @@ class Steps(OperationSequence):
         return self._each(self._sources.sync, "patch", "patched")
 
     def _reset(self, *, patched: bool) -> Callable[[Origin], None]:
-        sweep = bool(self._site.targets)
+        sweep = bool(self._checkout.targets)
         return lambda origin: self._sources.reset(origin, patched=patched, sweep=sweep)
 
-    def _checkout(self) -> bool:
+    def _to_pin(self) -> bool:
         return self._each(self._reset(patched=False), "checkout", "checked out")
 
     def _restore(self) -> bool:
@@ -106,13 +119,13 @@ class Steps(OperationSequence):
                 cause, hint = "holds the recipe's sources", "Delete what you want gone by hand."
                 raise WorkError("clean", cause, place=recipe.build_dir, hint=hint)
             files.remove(recipe.build_dir)
-        return self._ended("cleaned", self._names)
+        return self.queue.ended("cleaned", self._names)
 
     def _build(self) -> bool:
         from stackbuild.sdkbuilder.executor import Executor
 
-        executor = Executor(self._site)
+        executor = Executor(self._checkout)
         try:
             return executor.run()
         finally:
-            self._built(self._names, executor.outcomes)
+            self.queue.built(self._names, executor.outcomes)

@@ -30,7 +30,7 @@ def pull(before: Checkout, branch: str) -> tuple[list[str], Checkout, list[Recip
     if branch:
         switch(before.root, branch)
     commits = fast_forward(before.root)
-    after = Checkout(before.project, everything=True)
+    after = Checkout(before.configuration, before.network, before.events, everything=True)
     changed = [
         recipe
         for recipe, mark in _marks(after).items()

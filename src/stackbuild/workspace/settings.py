@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +15,7 @@ from stackbuild.stack import schema, textfiles
 from stackbuild.stack.document import Data, Document, Key
 from stackbuild.stack.gpus import GpuTable
 from stackbuild.stack.schema import doc
-from stackbuild.system import files, records
+from stackbuild.system import files, machine, records
 from stackbuild.units import parse_size
 from stackbuild.workspace.layout import Workspace
 
@@ -152,7 +153,7 @@ class Configuration:
     """The settings of one run, and where each came from."""
 
     def __init__(self, workspace: Workspace, flags: Data) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
         self._flags = flags
         self._file = Document(workspace.settings) if textfiles.exists(workspace.settings) else None
         self._variables = _from_environment()
@@ -182,6 +183,16 @@ class Configuration:
         used = {name: folder for name, folder in settings.use.items() if folder}
         self.settings = structs.replace(settings, use=used)
 
+    @cached_property
+    def jobs(self) -> int:
+        return self.settings.jobs or machine.processors()
+
+    @cached_property
+    def memory(self) -> int:
+        """`--memory` as given; by default, a tenth is left for everything else."""
+        given = self.settings.memory
+        return parse_size(given) if given else machine.memory() * 9 // 10
+
     def _choose_origins(self, layer: Data) -> None:
         """Add a layer's `prebuilt` and `from_source`, which overrule the layers before it."""
         binary, source = (_names(layer.get(key)) for key in ("prebuilt", "from_source"))
@@ -199,20 +210,20 @@ class Configuration:
             return f"BABS_{key.upper()}"
         if self._file and key in self._file.data:
             return self._file.place(keys)
-        return str(self._workspace.saved)
+        return str(self.workspace.saved)
 
     def gpus(self, table: GpuTable) -> tuple[str, ...]:
         """The chosen GPUs; none when nothing was chosen."""
         if listed := self.settings.gpus:
             text = listed if isinstance(listed, str) else " ".join(listed)
             return table.parse(text, self.place(["gpus"]))
-        path = self._workspace.gpu_choice
+        path = self.workspace.gpu_choice
         lines = textfiles.lines(path) if textfiles.exists(path) else []
         return table.ordered(gpu for place, line in lines for gpu in table.parse(line, place))
 
     def save(self, release: str, gpus: Sequence[str], *, replace: bool) -> None:
         """Remember this run's choices; without `replace`, only if none were saved before."""
-        workspace, settings = self._workspace, self.settings
+        workspace, settings = self.workspace, self.settings
 
         def portable(path: str) -> str:
             inside = path and Path(path).is_relative_to(workspace.root)

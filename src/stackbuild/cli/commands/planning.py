@@ -1,0 +1,221 @@
+"""The commands that describe a stack and a workspace without changing either."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from stackbuild.cli.commands import Targets, in_place
+from stackbuild.cli.invocation import Invocation, invocation
+from stackbuild.cli.services import Services
+from stackbuild.display.columns import columns
+from stackbuild.engine import overview
+from stackbuild.engine.planning import refusals, require_gpus
+from stackbuild.engine.resolver import Decision
+from stackbuild.plan import graph as graphs
+from stackbuild.plan.package import Package, Plan
+from stackbuild.units import format_duration, format_size, some
+
+app = typer.Typer()
+
+
+def _predict(run: Invocation, services: Services, plan: Plan) -> dict[str, Decision]:
+    return services.resolver(plan, run.request()).predict()
+
+
+def _recipe(package: Package, plan: Plan) -> str:
+    """How far the recipe is proven; or, for a package that is not compiled, where it comes from."""
+    origin = package.origin.kind
+    return overview.label_of(package, plan).level if origin == "source" else origin
+
+
+def _heading(services: Services, plan: Plan) -> str:
+    gpus = [
+        f"{gpu} (as {plan.runs_as[gpu]})" if gpu in plan.runs_as else gpu for gpu in plan.chosen
+    ]
+    base = f"; base: {services.base.name}" if services.base else ""
+    return f"Release {plan.release.name}; GPUs: {', '.join(gpus) or 'none chosen'}{base}\n"
+
+
+@app.command("list")
+def list_packages(
+    context: typer.Context,
+    targets: Targets = None,
+    everything: Annotated[bool, typer.Option("--all", help="With the extra packages.")] = False,
+) -> None:
+    """List the packages, and how far each recipe is proven."""
+    run = invocation(context)
+    if run.in_checkout:
+        in_place.list_packages(run, targets, everything=everything)
+        return
+    services = run.services()
+    names = services.catalog.names() if everything else targets or []
+    plan = services.planning.plan(names, dependents=run.dependents)
+    rows = [
+        (
+            name,
+            _recipe(one, plan),
+            overview.pin(one),
+            " ".join(one.gpus) or "-",
+            one.body.description,
+        )
+        for name, one in plan.packages.items()
+    ]
+    packages = {name: overview.facts(one, plan) for name, one in plan.packages.items()}
+    table = columns(("package", "recipe", "pin", "GPUs", "description"), rows)
+    run.show(
+        {"release": plan.release.name, "packages": packages}, f"{_heading(services, plan)}\n{table}"
+    )
+
+
+@app.command("plan")
+def plan_command(context: typer.Context, targets: Targets = None) -> None:
+    """Show what a build would do, why, and at what cost."""
+    run = invocation(context)
+    if run.in_checkout:
+        in_place.plan(run, targets)
+        return
+    services = run.services()
+    plan = services.planning.plan(targets or [], dependents=run.dependents)
+    require_gpus(plan)
+    show_plan(run, services, plan)
+    if refused := refusals(plan):
+        raise next(iter(refused.values()))
+
+
+def show_work(run: Invocation, services: Services, targets: list[str]) -> None:
+    """Show what will rebuild after an update."""
+    plan = services.planning.plan(targets)
+    if plan.chosen or not any(package.needs_gpus for package in plan.packages.values()):
+        show_plan(run, services, plan, only_work=True)
+    else:
+        run.show({}, "Choose GPUs with `babs -c`; `babs plan` then shows what will be built.")
+
+
+def show_plan(run: Invocation, services: Services, plan: Plan, *, only_work: bool = False) -> None:
+    predicted = _predict(run, services, plan)
+    cost = overview.estimate(services.configuration, plan, predicted)
+    rows, remarks, packages = [], [], {}
+    for name, found in predicted.items():
+        package, gate = plan.packages[name], plan.packages[name].verdict
+        others = () if gate.skipped else package.remarks
+        reason = "; ".join(dict.fromkeys([*found.reasons, *others]))
+        packages[name] = overview.facts(package, plan) | {"action": found.action, "reason": reason}
+        if not (only_work and found.action in ("none", "skip")):
+            rows.append((name, found.action, _recipe(package, plan), overview.pin(package), reason))
+            if package.body.note and not gate.skipped:
+                remarks.append(f"{name}: {package.body.note}")
+    table = columns(("package", "action", "recipe", "pin", "reason"), rows)
+    lines = [_heading(services, plan), table if rows else "Nothing will rebuild."]
+    lines += ["", *remarks] if remarks else []
+    if prebuilt := [name for name, package in plan.packages.items() if package.binaries]:
+        lines.append(f"\nNot compiled, but taken as binaries: {', '.join(prebuilt)}.")
+    if any(found.may_build for found in predicted.values()):
+        lines.append(
+            f"\nEstimate for full builds: {format_duration(cost.seconds)} with {cost.jobs} jobs in "
+            f"{format_size(cost.memory)}; {format_size(cost.disk)} of disk, "
+            f"{format_size(cost.free_disk)} free."
+        )
+    document = {
+        "release": plan.release.name,
+        "gpus": plan.chosen,
+        "packages": packages,
+        "base": services.base.name if services.base else "host",
+        "estimate": cost,
+    }
+    run.show(document, "\n".join(lines))
+
+
+@app.command()
+def why(context: typer.Context, package: str) -> None:
+    """Say why a package is in the plan, and why it would be built or was."""
+    run = invocation(context)
+    if run.in_checkout:
+        in_place.plan(run, [package])
+        return
+    services = run.services()
+    name, plan = services.planning.plan([package]).targets[0], services.planning.plan([])
+    if name not in plan.packages:
+        plan = services.planning.plan([name])
+    require_gpus(plan)
+    found, chains = _predict(run, services, plan)[name], graphs.chains_to(plan, name)
+    last = found.result.reason if found.result else ""
+    lines = [f"{name}: {found.action}", *(f"  {reason}" for reason in found.reasons)]
+    if found.action != "skip":
+        lines += [f"  {one}" for one in plan.packages[name].remarks if one not in found.reasons]
+    lines += [f"Last built because: {last}"] if last and plan.packages[name].from_source else []
+    lines += [f"Needed by: {' -> '.join(chain)}" for chain in chains]
+    row = {"action": found.action, "reason": found.reason, "reasons": found.reasons}
+    row |= {"key": found.digest, "last_built_because": last}
+    run.show({"packages": {name: {**row, "needed_by": chains}}}, "\n".join(lines))
+
+
+class GraphFormat(StrEnum):
+    tree = "tree"
+    dot = "dot"
+    mermaid = "mermaid"
+
+
+@app.command()
+def graph(
+    context: typer.Context,
+    targets: Targets = None,
+    form: Annotated[GraphFormat, typer.Option("--format", help="How to draw.")] = GraphFormat.tree,
+) -> None:
+    """Draw the dependencies as a tree, in DOT or in Mermaid."""
+    run = invocation(context)
+    plan = run.services().planning.plan(targets or [], dependents=run.dependents)
+    draw = {"tree": graphs.as_tree, "dot": graphs.as_dot, "mermaid": graphs.as_mermaid}[form]
+    run.show(
+        {"packages": {name: {"depends": one.depends} for name, one in plan.packages.items()}},
+        draw(plan),
+    )
+
+
+@app.command()
+def status(context: typer.Context, targets: Targets = None) -> None:
+    """Show the state of each source and of the SDK."""
+    run = invocation(context)
+    if run.in_checkout:
+        in_place.status(run, targets)
+        return
+    services = run.services()
+    plan = services.planning.plan(targets or [], dependents=run.dependents)
+    current = services.generations.current()
+    installed = current.contents.packages if current else {}
+    rows, packages = [], {}
+    for name, found in _predict(run, services, plan).items():
+        source = overview.source_state(services.trees, plan.packages[name])
+        if name in installed:
+            state = "up to date" if found.action == "none" else "stale"
+        else:
+            state = "skipped" if found.action == "skip" else "not installed"
+        rows.append((name, state, source.state, some(source.edits)))
+        packages[name] = {"sdk": state, "source": source.state, "edits": source.edits}
+    sdk = f"generation {current.number} at {services.generations.prefix}" if current else "none yet"
+    table = columns(("package", "SDK", "source", "edits"), rows)
+    run.show(
+        {
+            "release": plan.release.name,
+            "gpus": plan.chosen,
+            "generation": current and current.number,
+            "packages": packages,
+        },
+        f"{_heading(services, plan)}SDK: {sdk}\n\n{table}",
+    )
+
+
+@app.command()
+def log(
+    context: typer.Context,
+    package: str,
+    path: Annotated[bool, typer.Option("--path", help="Print only where the log is.")] = False,
+) -> None:
+    """Print the log of a package's last build."""
+    run = invocation(context)
+    if run.in_checkout:
+        in_place.log(run, package, path=path)
+        return
+    services = run.services()
+    name = services.stack.named([package])[0]
+    run.show_log(name, services.workspace.log(name), path_only=path)

@@ -1,0 +1,398 @@
+"""Makes the engine's parts for one workspace, and plugs the features into them.
+
+Only the command line holds this object. Each part is made on first use, and its modules are
+imported then, so that a command pays only for what it needs.
+"""
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stackbuild.engine.installation import Installer
+from stackbuild.engine.planning import Planning, Request, Shortfalls
+from stackbuild.engine.platform import Mounts, Platform
+from stackbuild.engine.provisioning import Provisioner
+from stackbuild.engine.remote_cache import Publisher
+from stackbuild.engine.resolver import Decisions, Resolver, to_compile
+from stackbuild.engine.run import Stages
+from stackbuild.engine.state import RunState
+from stackbuild.engine.steps import Steps
+from stackbuild.events import Events
+from stackbuild.jobs.budget import Budget
+from stackbuild.plan.catalog import Catalog
+from stackbuild.plan.package import Package, Plan
+from stackbuild.sdk.generations import Generations
+from stackbuild.sources import lockfile
+from stackbuild.sources.debian import DebianArchive
+from stackbuild.sources.network import Network, is_remote
+from stackbuild.sources.origins import Origins
+from stackbuild.sources.trees import Trees
+from stackbuild.stack.document import Data
+from stackbuild.stack.stack import Stack, shipped
+from stackbuild.stack.template_cache import TemplateCache
+from stackbuild.store.store import Store
+from stackbuild.system import records
+from stackbuild.workspace.layout import Workspace
+from stackbuild.workspace.settings import Configuration, Saved, Settings
+
+if TYPE_CHECKING:
+    from stackbuild.bases.base import Base
+    from stackbuild.bases.making import Maker
+    from stackbuild.builds.builder import Builder
+    from stackbuild.builds.prebuilt import Unpacker
+    from stackbuild.builds.wheels import Requirements
+    from stackbuild.cache.shared import SharedCache
+    from stackbuild.cluster.transfer import Transfers
+    from stackbuild.doctor.checkup import Doctor
+    from stackbuild.engine.fetching import Fetcher
+    from stackbuild.engine.scheduler import Scheduler
+    from stackbuild.engine.verify import Auditor, Tester
+    from stackbuild.stack.bases import Definition
+
+_NOTHING_ASKED = Request()
+
+
+class Services:
+    """The parts for the workspace at `root`, with `flags` over its settings."""
+
+    def __init__(self, root: Path, flags: Data, events: Events) -> None:
+        self.events = events
+        self.workspace = Workspace(root.resolve())
+        self.configuration = Configuration(self.workspace, flags)
+        self.store = Store(self.workspace.store)
+        self._names_prefix = bool(flags.get("prefix"))
+        self._requirements: dict[object, Requirements] = {}
+        if self.workspace.saved.exists() and not records.load(self.workspace.saved, Saved):
+            events.warn(f"{self.workspace.saved} is damaged; `babs -c` saves your choices again")
+
+    @property
+    def settings(self) -> Settings:
+        return self.configuration.settings
+
+    # What to build.
+
+    @cached_property
+    def stack(self) -> Stack:
+        root = self.workspace.root
+        if self.settings.stack:
+            return Stack(Path(self.settings.stack).resolve())
+        return Stack(root if (root / "binfo").is_dir() else shipped())
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        releases = self.stack.releases
+        name = self.settings.release or releases.default()
+        templates = TemplateCache(self.workspace.state / "templates.json")
+        return Catalog(self.stack, releases.load(name, self.settings.vars), templates)
+
+    @cached_property
+    def planning(self) -> Planning:
+        return Planning(self.configuration, self.catalog, self.platform, self.generations)
+
+    # Where it comes from.
+
+    @cached_property
+    def network(self) -> Network:
+        settings = self.settings
+        return Network(
+            self.events,
+            offline=settings.offline,
+            retries=settings.retries,
+            stall_seconds=settings.stall_seconds,
+        )
+
+    @cached_property
+    def debian(self) -> DebianArchive:
+        snapshot = self.settings.debian_snapshot
+        return DebianArchive(self.settings.debian_mirror, "" if snapshot == "none" else snapshot)
+
+    @cached_property
+    def trees(self) -> Trees:
+        workspace, stack = self.workspace, self.stack.root
+        # The stack in an installed wheel is not the user's to write to.
+        folder = workspace.root if stack == shipped() and stack.name == "shipped" else stack
+        lock = lockfile.LockFile(folder / lockfile.NAME, stack)
+        origins = Origins(workspace.downloads, lock, self.network, self.events, self.debian)
+        return Trees(workspace.sources, origins, self.events)
+
+    @cached_property
+    def cache(self) -> "SharedCache | None":
+        settings = self.settings
+        if not settings.cache or (settings.offline and is_remote(settings.cache)):
+            return None
+        from stackbuild.cache.shared import SharedCache
+
+        return SharedCache(
+            settings.cache,
+            self.store,
+            self.events,
+            trusted_keys=settings.trusted_keys,
+            signing_key=settings.signing_key,
+            allow_unsigned=settings.allow_unsigned,
+            will_push=settings.push or bool(settings.cluster),
+        )
+
+    def fetcher(self) -> "Fetcher":
+        from stackbuild.engine.fetching import Fetcher
+
+        return Fetcher(self.workspace.root, self.trees, self.requirements, self.events)
+
+    def requirements(self) -> "Requirements":
+        """The Python packages for the platform as it is now."""
+        from stackbuild.builds.wheels import Requirements
+
+        workspace, platform = self.workspace, self.platform
+        place = platform.interpreter, platform.sandbox
+        if place not in self._requirements:
+            self._requirements[place] = Requirements(
+                workspace.downloads,
+                workspace.scratch,
+                self.store,
+                platform.interpreter,
+                self.network,
+                platform.sandbox,
+            )
+        return self._requirements[place]
+
+    # Where it is built.
+
+    @cached_property
+    def base(self) -> "Base | None":
+        """None when builds run on the host."""
+        release = self.catalog.release
+        if (name := self.settings.base or release.base) in ("", "host"):
+            return None
+        from stackbuild.bases.base import choose
+
+        own = self.settings.base
+        place = self.configuration.place(["base"]) if own else f"the release {release.name}"
+        return choose(name, self.stack.root, self.workspace.bases, place, self.events)
+
+    def _maker(self, definition: "Definition") -> "Maker":
+        from stackbuild.bases.making import Maker
+
+        downloads, log = self.trees.origins.downloads, self.workspace.builds / "base.log"
+        return Maker(definition, self.debian, downloads, self.network, self.events, log)
+
+    @cached_property
+    def mounts(self) -> Mounts:
+        used = self.catalog.release.use | self.settings.use
+        return Mounts(self.configuration, used, self.generations.folder.parent)
+
+    @cached_property
+    def platform(self) -> Platform:
+        return Platform(
+            self.configuration,
+            self.mounts,
+            self.base,
+            lambda: self.stack.host_requirements,
+            self._maker,
+        )
+
+    def budget(self) -> Budget:
+        return Budget(self.configuration.jobs, self.configuration.memory)
+
+    @cached_property
+    def builder(self) -> "Builder":
+        """Ask for it only once the platform has been provided."""
+        from stackbuild.builds.builder import Builder
+        from stackbuild.builds.tools import Tools
+
+        platform, folder = self.platform, self.workspace.state / "tools"
+        return Builder(
+            workspace=self.workspace,
+            store=self.store,
+            trees=self.trees,
+            requirements=self.requirements(),
+            compilers=platform.compilers,
+            interpreter=platform.interpreter,
+            tools=Tools(folder, platform.compilers, platform.sandbox, ccache=self.settings.ccache),
+            sandbox=platform.sandbox,
+        )
+
+    @cached_property
+    def doctor(self) -> "Doctor":
+        from stackbuild.doctor.checkup import Doctor
+
+        return Doctor(self.configuration, self.stack, self.platform, self.generations, self.events)
+
+    # Where it goes.
+
+    @cached_property
+    def generations(self) -> Generations:
+        prefix = Path(self.settings.prefix or self.workspace.root / "sdk")
+        if self._names_prefix:
+            return Generations(prefix, self.store)
+        return Generations(prefix, self.store, self.workspace.original)
+
+    def auditor(self) -> "Auditor":
+        from stackbuild.engine.verify import Auditor
+
+        return Auditor(self.generations, self.store, self.mounts)
+
+    def tester(self) -> "Tester":
+        from stackbuild.engine.verify import Tester
+
+        return Tester(self.configuration, self.planning, self.generations, self.store, self.mounts)
+
+    # The stages of a run, as engine/run.py uses them.
+
+    def steps(self, request: Request) -> Steps:
+        plan = self.planning.plan(request.targets, dependents=request.dependents)
+        return Steps(
+            plan,
+            request,
+            self.configuration,
+            self.generations,
+            self._provisioner(),
+            self.fetcher,
+            self.stages,
+        )
+
+    def stages(self, *, installs: bool = True) -> Stages:
+        """A run that installs nothing is not recorded for `babs report` either."""
+        installer = Installer(
+            self.workspace, self.store, self.generations, self.platform, self.events
+        )
+        return Stages(
+            provisioner=self._provisioner(),
+            resolver=self.resolver,
+            scheduler=partial(self._schedule, keeps_timeline=installs),
+            publisher=self._publisher(),
+            installer=installer if installs else None,
+        )
+
+    def _provisioner(self) -> Provisioner:
+        return Provisioner(
+            self.workspace,
+            self.stack.root,
+            self.platform,
+            self.trees,
+            self.store,
+            self._unpacker,
+            self.events,
+        )
+
+    def _unpacker(self) -> "Unpacker":
+        from stackbuild.builds.prebuilt import Unpacker
+
+        downloads, interpreter = self.trees.origins.downloads, self.platform.interpreter
+        return Unpacker(
+            downloads, self.requirements(), interpreter, self.store, self.workspace.scratch
+        )
+
+    def _publisher(self) -> Publisher:
+        return Publisher(self.cache if self.settings.push else None, self.events)
+
+    def resolver(self, plan: Plan, request: Request = _NOTHING_ASKED) -> Resolver:
+        return Resolver(
+            plan,
+            platform=self.platform,
+            trees=self.trees,
+            store=self.store,
+            cache=self.cache,
+            generations=self.generations,
+            shortfalls=Shortfalls(self.workspace.shortfalls),
+            forced=request.forced,
+            frozen=request.frozen(plan),
+        )
+
+    def _schedule(
+        self,
+        resolver: Resolver,
+        decisions: Decisions,
+        request: Request,
+        state: RunState,
+        *,
+        keeps_timeline: bool,
+    ) -> None:
+        """Run a scheduler if there is work for one, and keep its timeline."""
+        plan = resolver.plan
+        if self.settings.cluster:
+            from stackbuild.cluster.address import check_settings
+
+            place = self.configuration.place(["cluster"])
+            check_settings(self.settings, place, has_cache=self.cache is not None)
+        if not (
+            to_sync := [name for name in resolver.to_sync(decisions) if name not in state.outcomes]
+        ):
+            return
+        from stackbuild.report.recorder import Recorder
+
+        recorder = Recorder(self.configuration)
+        try:
+            with self.events.subscribed(recorder):
+                self.scheduler(resolver, decisions, state, request=request).run(to_sync)
+        finally:
+            if keeps_timeline and to_compile(plan, decisions):
+                recorder.save(plan, state.results, self.events)
+
+    def scheduler(
+        self,
+        resolver: Resolver,
+        decisions: Decisions,
+        state: RunState,
+        *,
+        request: Request,
+        checks: bool = True,
+    ) -> "Scheduler":
+        """Without `checks`, the host is not checked before a build."""
+        from stackbuild.engine import replay_command
+        from stackbuild.engine.costs import Costs
+        from stackbuild.engine.executor import BuildStep, LocalExecutor
+        from stackbuild.engine.scheduler import Mailbox, Scheduler
+
+        plan, stack, costs, mailbox = (
+            resolver.plan,
+            self.stack,
+            Costs(self.workspace.costs),
+            Mailbox(),
+        )
+        no_deps = bool(request.frozen(plan))
+
+        def replay(name: str) -> str:
+            return replay_command.command(
+                self.configuration, stack.gpus, plan, name, no_deps=no_deps
+            )
+
+        def preflight(building: list[Package]) -> None:
+            if checks and self.settings.offline:
+                self.fetcher().check_offline(building)
+            if checks:
+                self.doctor.before_build(plan, building)
+
+        step = BuildStep(
+            builder=lambda: self.builder,
+            resolver=resolver,
+            platform=self.platform,
+            publisher=self._publisher(),
+            pushes=self.settings.push,
+            stack=stack.root,
+            replay_command=replay,
+            events=self.events,
+        )
+        local, remote = LocalExecutor(step, self.budget(), state, costs, mailbox), None
+        if self.settings.cluster:
+            from stackbuild.cluster.executor import ClusterExecutor
+            from stackbuild.cluster.remote_build import Coordinator
+
+            coordinator = Coordinator(
+                self.configuration,
+                plan,
+                self.platform,
+                self.trees,
+                self.transfers(),
+                stack.root,
+                replay,
+                self.events,
+            )
+            remote = ClusterExecutor(coordinator, state, costs, mailbox)
+        return Scheduler(
+            resolver, decisions, state, self.fetcher(), costs, mailbox, local, remote, preflight
+        )
+
+    def transfers(self) -> "Transfers":
+        from stackbuild.cluster.transfer import Transfers
+
+        assert self.cache, "checked before a cluster is used"
+        return Transfers(self.cache, self.store, self.settings.signing_key)

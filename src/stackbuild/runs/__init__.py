@@ -1,1 +1,0 @@
-"""What a command line sets going: the engine, with the cluster and the record of the run."""
