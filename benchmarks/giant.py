@@ -11,16 +11,16 @@ from pathlib import Path
 
 from measuring import babs, build, repeated, report
 
-from stackbuild.builds.sysroot import Sysroot
 from stackbuild.cli.services import Services
-from stackbuild.engine import run
-from stackbuild.engine.planning import Request
-from stackbuild.engine.state import RunState
+from stackbuild.core.builds.sysroot import Sysroot
+from stackbuild.core.engine import run
+from stackbuild.core.engine.planning import Request
+from stackbuild.core.engine.state import RunState
+from stackbuild.core.store.blobs import Blobs
+from stackbuild.core.store.store import Store
+from stackbuild.core.system import files
+from stackbuild.core.workspace.layout import Workspace
 from stackbuild.events import Event, Events, Finished, Phase
-from stackbuild.store.blobs import Blobs
-from stackbuild.store.store import Store
-from stackbuild.system import files
-from stackbuild.workspace.layout import Workspace
 
 
 def nothing_to_do(workspace: Workspace, name: str) -> None:

@@ -10,15 +10,14 @@ from pathlib import Path
 
 from measuring import report
 
-from stackbuild.audit.report import audit_path
+from stackbuild.core.binaries.report import audit_path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 
-from audit.containers import write_huge_library
-from patches.large import EXTREMES, read_in_every_way, write_250_patches_twice
-from sdkbuilder.checkouts import Checkout, add_135_recipes
-
-from playground import Playground
+from core.binaries.containers import write_huge_library
+from features.patches.large import EXTREMES, read_in_every_way, write_250_patches_twice
+from features.sdkbuilder.checkouts import Checkout, add_135_recipes
+from support.playground import Playground
 
 
 def _own_seconds(action: Callable[[], object]) -> float:

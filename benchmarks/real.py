@@ -8,8 +8,8 @@ from pathlib import Path
 import yaml
 from measuring import BABS, CORES, Timing, babs, build, median, packages, repeated, report, timed
 
-from stackbuild.stack.stack import shipped
-from stackbuild.system import files
+from stackbuild.core.stack.stack import shipped
+from stackbuild.core.system import files
 
 _CHOICES = ("--release", "rocm-6.4-debian", "--use", "llvm=/usr/lib/llvm-19", "--gpus", "gfx1030")
 _CHAIN = ("rocm-cmake", "device-libs", "comgr", "hipcc", "rocr-runtime", "clr")

@@ -5,9 +5,9 @@ from pathlib import Path
 from measuring import report
 
 from stackbuild.cli.services import Services
-from stackbuild.engine.costs import Costs
+from stackbuild.core.engine.costs import Costs
+from stackbuild.core.jobs import forecast
 from stackbuild.events import Events
-from stackbuild.jobs import forecast
 from stackbuild.units import GIB, format_duration
 
 

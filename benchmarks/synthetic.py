@@ -7,8 +7,8 @@ from pathlib import Path
 
 from measuring import CORES, Timing, babs, build, median, repeated, report, timed
 
-from stackbuild.builds.tools import Tools
-from stackbuild.system import files, toolchain
+from stackbuild.core.builds.tools import Tools
+from stackbuild.core.system import files, toolchain
 
 _TRIVIAL = """source: {{git: ../upstream/{name}, rev: v1}}
 depends: [{depends}]
@@ -45,12 +45,12 @@ def _release(stack: Path, names: list[str]) -> None:
 
 def _trivial_stack(root: Path, count: int) -> Path:
     """Each package has a repository, a template, and up to three of the first twenty below it."""
-    chance, stack = random.Random(1), files.fresh_folder(root) / "stack"
+    rng, stack = random.Random(1), files.fresh_folder(root) / "stack"
     names = [f"p{number}" for number in range(count)]
     for at, name in enumerate(names):
         files.write(root / "upstream" / name / "file", name)
         subprocess.run(_COMMIT, shell=True, check=True, cwd=root / "upstream" / name)
-        depends = ", ".join(chance.sample(names[: min(at, 20)], min(at, 3)))
+        depends = ", ".join(rng.sample(names[: min(at, 20)], min(at, 3)))
         files.write(stack / f"binfo/core/{name}.yaml", _TRIVIAL.format(name=name, depends=depends))
     _release(stack, names)
     return stack

@@ -8,7 +8,7 @@ import warnings
 
 import pytest
 
-from playground import CHECKOUT, Playground
+from support.playground import CHECKOUT, Playground
 
 RELEASED = "c668975"
 

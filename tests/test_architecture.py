@@ -1,4 +1,4 @@
-"""The source follows docs/architecture.md."""
+"""docs/architecture.md is true of the source. import-linter holds the folders to their order."""
 
 import ast
 import re
@@ -8,12 +8,6 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 SOURCE = ROOT / "src/stackbuild"
 PAGE = (ROOT / "docs/architecture.md").read_text()
-
-
-def documented_order():
-    table = PAGE.partition("| folder | job |")[2].partition("\n\n")[0]
-    cells = [row.split("|")[1] for row in table.strip().splitlines()]
-    return [name for cell in cells for name in re.findall(r"`(\w+)`", cell)]
 
 
 def imports():
@@ -35,23 +29,12 @@ def imports():
     return found
 
 
-def folder_of(module):
-    return module.partition(".")[0]
-
-
 def test_the_table_lists_every_folder_once():
-    assert sorted(documented_order()) == sorted(set(map(folder_of, imports())))
-
-
-def test_a_folder_imports_only_those_listed_before_it():
-    order = documented_order()
-    backwards = [
-        f"{module} imports {other}"
-        for module, others in imports().items()
-        for other in others
-        if order.index(folder_of(other)) > order.index(folder_of(module))
-    ]
-    assert backwards == []
+    table = PAGE.partition("| folder | job |")[2].partition("\n\n")[0]
+    cells = [row.split("|")[1] for row in table.strip().splitlines()]
+    listed = [name.removesuffix(".py") for cell in cells for name in re.findall(r"`(.+?)`", cell)]
+    below = [module.split(".") for module in imports() if module.startswith(("core.", "features."))]
+    assert sorted(listed) == sorted({"cli", *("/".join(parts[:2]) for parts in below)})
 
 
 def test_no_modules_import_each_other():
@@ -60,6 +43,12 @@ def test_no_modules_import_each_other():
 
 
 def test_the_files_that_the_page_names_exist():
-    named = re.findall(r"`(\w+/\w+\.py)`", PAGE)
+    named = re.findall(r"`([\w/]+\.py)`", PAGE)
     assert named
     assert [name for name in named if not (SOURCE / name).exists()] == []
+
+
+def test_the_names_that_the_page_places_in_a_file_are_there():
+    placed = re.findall(r"`(?:\w+\.)?(\w+)`,? in\s`([\w/]+\.py)`", PAGE)
+    assert placed
+    assert [pair for pair in placed if pair[0] not in (SOURCE / pair[1]).read_text()] == []

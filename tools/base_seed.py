@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 from urllib.parse import unquote
 
-from stackbuild.bases.making import mmdebstrap_command
-from stackbuild.sources.debian import DebianArchive
-from stackbuild.system import files
+from stackbuild.core.bases.making import mmdebstrap_command
+from stackbuild.core.sources.debian import DebianArchive
+from stackbuild.core.system import files
 
 with tempfile.TemporaryDirectory() as folder:
     root, mirror = Path(folder, "root"), DebianArchive("", "").known_mirror()

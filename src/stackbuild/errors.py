@@ -63,7 +63,7 @@ class InputWarning(UserWarning):
     """Input that is accepted, but probably does not mean what its writer thinks."""
 
 
-def doubt(cause: str, *, place: object = "", hint: str) -> None:
+def warn_input(cause: str, *, place: object = "", hint: str) -> None:
     warnings.warn(f"{BabsError('', cause, place=place)}. {hint}", InputWarning, stacklevel=1)
 
 
@@ -78,7 +78,7 @@ def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
 
 
 def unwritable(code: str, place: object, error: OSError, hint: str) -> InputError:
-    """For a place that the user chose."""
+    """The error for a place that the user chose, and that cannot be written."""
     return InputError(code, f"cannot be written: {error.strerror}", place=place, hint=hint)
 
 

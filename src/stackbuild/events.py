@@ -63,16 +63,22 @@ class Progress(Struct, frozen=True):
 
 
 class Remaining(Struct, frozen=True):
+    """How many packages are left, and how long they will take at least."""
+
     packages: int
     seconds: float
 
 
 class Finished(Struct, frozen=True):
+    """A package has ended."""
+
     package: str
     outcome: Outcome
 
 
 class Notice(Struct, frozen=True):
+    """A line for the user."""
+
     text: str
     warning: bool = False
 

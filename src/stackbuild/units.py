@@ -2,7 +2,7 @@
 
 import re
 
-from stackbuild.errors import doubt
+from stackbuild.errors import warn_input
 
 GIB = 1 << 30
 _BYTES = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": GIB, "T": 1 << 40}
@@ -15,7 +15,7 @@ def parse_size(text: str) -> int:
     if not match or (size := int(float(match[1]) * _BYTES[match[2] or ""])) >= 1 << 60:
         raise ValueError(f"{text!r} is not a size such as 500M or 4G")
     if not (match[2] or match[3]) and 0 < float(match[1]) < 1024:
-        doubt(f"the size {text!r} counts as bytes", hint=f"Write {match[1]}M or {match[1]}G.")
+        warn_input(f"the size {text!r} counts as bytes", hint=f"Write {match[1]}M or {match[1]}G.")
     return size
 
 
@@ -43,7 +43,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def some(names: list[str], limit: int = 3) -> str:
+def summarise(names: list[str], limit: int = 3) -> str:
     """The first few of `names`, and how many more there are."""
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more

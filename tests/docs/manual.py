@@ -6,7 +6,7 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-from playground import CHECKOUT
+from support.playground import CHECKOUT
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in CHECKOUT.glob("docs/*.md"))]
 _SHELLS = ("sh", "bash", "shell", "console")

@@ -43,7 +43,7 @@ ROOT = "needs root"
 HOST_LLVM = {"/usr/lib/llvm-19": "$ROOT/llvm-19"}
 HIP_ALONE = 'test "$(readlink sdk/lib/llvm)" = "$ROOT/llvm-19"; test -d sdk/share/clr'
 LAUNCHER = 'ln -s "$ROOT/bin/babs" babs'
-MAKES_A_BASE = "needs a base; tests/bases runs such lines in a real one"
+MAKES_A_BASE = "needs a base; tests/core/bases runs such lines in a real one"
 ITSELF = "would run these tests"
 
 PAGES = {
@@ -111,13 +111,13 @@ PAGES = {
                 swap={"/srv/babs-cache": "$ROOT/cache"},
                 then="grep gfx942 sdk-cdna/share/rocblas/gpus; ls nightly/junit.xml report.html",
             ),
-            NotRun("systemctl", "needs a systemd session; tests/nightly verifies the units"),
+            NotRun("systemctl", "needs a systemd session; tests/features/ci verifies the units"),
         ],
     ),
     "docs/cluster.md": Page(
         standin.no_stack,
         [
-            NotRun("--cluster local:2", "needs a cluster; tests/cluster starts real ones"),
+            NotRun("--cluster local:2", "needs a cluster; tests/features/cluster starts real ones"),
             NotRun("dask scheduler", "needs several machines, and never ends"),
             Run(
                 "openssl req",

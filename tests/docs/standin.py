@@ -3,9 +3,8 @@
 import shlex
 import sys
 
-from sdkbuilder.checkouts import Checkout
-
-from playground import BABS, CHECKOUT, COPY, GIT_ENV, Playground, write
+from features.sdkbuilder.checkouts import Checkout
+from support.playground import BABS, CHECKOUT, COPY, GIT_ENV, Playground, write
 
 _WHEELS = """\
 import os, zipfile

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
+from cli.parsing import SHIPPED, parse
+from cli.terminal import Terminal
 from docs import manual, standin
 from docs.pages import PAGES, Run
-from habits.parsing import SHIPPED, parse
-from habits.terminal import Terminal
-from stackbuild.plan.catalog import Catalog
-from stackbuild.plan.planner import Choices, Planner
-from stackbuild.stack.manifest import HOST_REQUIREMENT
+from stackbuild.core.plan.catalog import Catalog
+from stackbuild.core.plan.planner import Choices, Planner
+from stackbuild.core.stack.manifest import HOST_REQUIREMENT
 
 # What a reader types when this appears.
 ANSWERS = {b"Choose the GPUs": "\n", b"(clr) ": "exit\n"}
@@ -74,9 +74,9 @@ def test_the_install_lines_cover_what_hip_needs_from_the_host():
     named = {*" ".join(blocks).split(), "g++", "make"}  # the last two are in build-essential
     catalog = Catalog(SHIPPED, SHIPPED.releases.load("rocm-6.4-debian"))
     packages = Planner(catalog, Choices(("gfx1030",), {}, "3.11")).plan(["clr"]).packages
-    needed = set(packages.pop("llvm").body.use_needs.values())
+    needed = set(packages.pop("llvm").recipe.use_needs.values())
     for package in packages.values():
-        for text in package.body.host:
+        for text in package.recipe.host:
             requirement = SHIPPED.host_requirements[HOST_REQUIREMENT.fullmatch(text)[1]]
             needed.update(requirement.packages["debian"].split())
     assert needed and needed <= named

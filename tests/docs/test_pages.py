@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 import click
 import pytest
 
+from cli.parsing import tree, visible
 from docs import manual
-from habits.parsing import tree, visible
-from playground import CHECKOUT
 from stackbuild.cli.arguments import FLAGS
-from stackbuild.workspace.settings import Settings
+from stackbuild.core.workspace.settings import Settings
+from support.playground import CHECKOUT
 
 
 def is_broken(link, page=""):

@@ -13,20 +13,17 @@ from stackbuild.cli import candidates
 from stackbuild.cli.arguments import OPTIONS, STEPS_COMMAND, steps_of_flag
 from stackbuild.cli.commands import (
     bases,
-    bugreport,
     building,
     choosing,
-    completion,
-    demo,
-    doctor,
-    importing,
+    diagnosis,
+    editing,
     in_place,
     nightly,
     patches,
     planning,
-    schema,
     sdk,
     sharing,
+    starting,
 )
 from stackbuild.cli.examples import examples
 from stackbuild.cli.invocation import Invocation
@@ -40,13 +37,10 @@ _MODULES = (
     sdk,
     bases,
     sharing,
-    demo,
-    importing,
+    starting,
     nightly,
-    doctor,
-    bugreport,
-    schema,
-    completion,
+    diagnosis,
+    editing,
 )
 # The commands that work in a rocm_sdk_builder checkout, with their summary if it differs there.
 _IN_CHECKOUT = {

@@ -11,9 +11,9 @@ import click
 from stackbuild.cli import arguments
 from stackbuild.cli.invocation import Invocation
 from stackbuild.cli.services import Services
+from stackbuild.core.stack import bases
 from stackbuild.errors import BabsError
 from stackbuild.events import Events
-from stackbuild.stack import bases
 
 REQUEST = "--complete="
 Tree = Callable[[bool], click.Group]
@@ -113,7 +113,7 @@ class _Line:
         return next((one for at, one in enumerate(places) if at == given or one.nargs < 0), None)
 
     def _value(self, option: str, word: str) -> tuple[str, Offer] | None:
-        """None unless `option` takes a value."""
+        """What may follow `option`; None unless it takes a value."""
         if shared := arguments.SHARED.get(option):
             return self._for_shared(shared.key, word) if shared.metavar else None
         own = _own_options(self._command).get(option)

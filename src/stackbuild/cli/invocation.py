@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 import msgspec
 
 from stackbuild.cli import arguments
+from stackbuild.cli.display.plain import PlainDisplay
 from stackbuild.cli.services import Services
-from stackbuild.display.plain import PlainDisplay
-from stackbuild.engine.planning import Request
-from stackbuild.engine.steps import OperationQueue
+from stackbuild.core.engine.planning import Request
+from stackbuild.core.engine.steps import OperationQueue
+from stackbuild.core.workspace.settings import pairs
 from stackbuild.errors import InputError
 from stackbuild.events import Events
-from stackbuild.workspace.settings import pairs
 
 if TYPE_CHECKING:
     import click
@@ -110,7 +110,7 @@ class Invocation:
         stream = sys.stderr if self.json else sys.stdout
         display = PlainDisplay(stream, sys.stderr)
         if stream.isatty():
-            from stackbuild.display.live import LiveDisplay
+            from stackbuild.cli.display.live import LiveDisplay
 
             display = LiveDisplay(stream, sys.stderr)
         events = Events()

@@ -13,12 +13,20 @@ from typing import TYPE_CHECKING, NoReturn
 from stackbuild import __version__
 from stackbuild.cli import arguments
 from stackbuild.cli.invocation import Invocation
-from stackbuild.engine.steps import STEPS
+from stackbuild.core.engine.steps import STEPS
+from stackbuild.core.system import process
 from stackbuild.errors import BabsError, InputWarning, as_work_error
-from stackbuild.system import encoding, process
 
 if TYPE_CHECKING:
     import click
+
+
+def restart_in_utf8() -> None:
+    """Start this program again if the locale has another encoding; Python fixes it at its start."""
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        # The variable is for the Pythons that this one starts; the option holds even under -E.
+        argv = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, argv, {**os.environ, "PYTHONUTF8": "1"})
 
 
 def _commands(in_checkout: bool) -> "click.Group":
@@ -114,7 +122,7 @@ def _run(run: Invocation) -> int:
 
 
 def main() -> NoReturn:
-    encoding.restart_in_utf8()
+    restart_in_utf8()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -8,46 +8,46 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stackbuild.engine.installation import Installer
-from stackbuild.engine.planning import Planning, Request, Shortfalls
-from stackbuild.engine.platform import Mounts, Platform
-from stackbuild.engine.provisioning import Provisioner
-from stackbuild.engine.remote_cache import Publisher
-from stackbuild.engine.resolver import Decisions, Resolver, to_compile
-from stackbuild.engine.run import Stages
-from stackbuild.engine.state import RunState
-from stackbuild.engine.steps import Steps
+from stackbuild.core.engine.installation import Installer
+from stackbuild.core.engine.planning import Planning, Request, Shortfalls
+from stackbuild.core.engine.platform import Mounts, Platform
+from stackbuild.core.engine.provisioning import Provisioner
+from stackbuild.core.engine.remote_cache import Publisher
+from stackbuild.core.engine.resolver import Decisions, Resolver, to_compile
+from stackbuild.core.engine.run import Stages
+from stackbuild.core.engine.state import RunState
+from stackbuild.core.engine.steps import Steps
+from stackbuild.core.jobs.budget import Budget
+from stackbuild.core.plan.catalog import Catalog
+from stackbuild.core.plan.package import Package, Plan
+from stackbuild.core.sdk.generations import Generations
+from stackbuild.core.sources import lockfile
+from stackbuild.core.sources.debian import DebianArchive
+from stackbuild.core.sources.network import Network, is_remote
+from stackbuild.core.sources.origins import Origins
+from stackbuild.core.sources.trees import Trees
+from stackbuild.core.stack.document import Data
+from stackbuild.core.stack.stack import Stack, shipped
+from stackbuild.core.stack.template_cache import TemplateCache
+from stackbuild.core.store.store import Store
+from stackbuild.core.system import records
+from stackbuild.core.workspace.layout import Workspace
+from stackbuild.core.workspace.settings import Configuration, Saved, Settings
 from stackbuild.events import Events
-from stackbuild.jobs.budget import Budget
-from stackbuild.plan.catalog import Catalog
-from stackbuild.plan.package import Package, Plan
-from stackbuild.sdk.generations import Generations
-from stackbuild.sources import lockfile
-from stackbuild.sources.debian import DebianArchive
-from stackbuild.sources.network import Network, is_remote
-from stackbuild.sources.origins import Origins
-from stackbuild.sources.trees import Trees
-from stackbuild.stack.document import Data
-from stackbuild.stack.stack import Stack, shipped
-from stackbuild.stack.template_cache import TemplateCache
-from stackbuild.store.store import Store
-from stackbuild.system import records
-from stackbuild.workspace.layout import Workspace
-from stackbuild.workspace.settings import Configuration, Saved, Settings
 
 if TYPE_CHECKING:
-    from stackbuild.bases.base import Base
-    from stackbuild.bases.making import Maker
-    from stackbuild.builds.builder import Builder
-    from stackbuild.builds.prebuilt import Unpacker
-    from stackbuild.builds.wheels import Requirements
-    from stackbuild.cache.shared import SharedCache
-    from stackbuild.cluster.transfer import Transfers
-    from stackbuild.doctor.checkup import Doctor
-    from stackbuild.engine.fetching import Fetcher
-    from stackbuild.engine.scheduler import Scheduler
-    from stackbuild.engine.verify import Auditor, Tester
-    from stackbuild.stack.bases import Definition
+    from stackbuild.core.bases.base import Base
+    from stackbuild.core.bases.making import Maker
+    from stackbuild.core.builds.builder import Builder
+    from stackbuild.core.builds.prebuilt import Unpacker
+    from stackbuild.core.builds.wheels import Requirements
+    from stackbuild.core.engine.fetching import Fetcher
+    from stackbuild.core.engine.scheduler import Scheduler
+    from stackbuild.core.engine.verify import Auditor, Tester
+    from stackbuild.core.stack.bases import Definition
+    from stackbuild.features.cache.shared import SharedCache
+    from stackbuild.features.cluster.transfer import Transfers
+    from stackbuild.features.doctor.checkup import Doctor
 
 _NOTHING_ASKED = Request()
 
@@ -120,7 +120,7 @@ class Services:
         settings = self.settings
         if not settings.cache or (settings.offline and is_remote(settings.cache)):
             return None
-        from stackbuild.cache.shared import SharedCache
+        from stackbuild.features.cache.shared import SharedCache
 
         return SharedCache(
             settings.cache,
@@ -133,13 +133,13 @@ class Services:
         )
 
     def fetcher(self) -> "Fetcher":
-        from stackbuild.engine.fetching import Fetcher
+        from stackbuild.core.engine.fetching import Fetcher
 
         return Fetcher(self.workspace.root, self.trees, self.requirements, self.events)
 
     def requirements(self) -> "Requirements":
         """The Python packages for the platform as it is now."""
-        from stackbuild.builds.wheels import Requirements
+        from stackbuild.core.builds.wheels import Requirements
 
         workspace, platform = self.workspace, self.platform
         place = platform.interpreter, platform.sandbox
@@ -158,18 +158,18 @@ class Services:
 
     @cached_property
     def base(self) -> "Base | None":
-        """None when builds run on the host."""
+        """The base that builds run in; None when they run on the host."""
         release = self.catalog.release
         if (name := self.settings.base or release.base) in ("", "host"):
             return None
-        from stackbuild.bases.base import choose
+        from stackbuild.core.bases.base import choose
 
         own = self.settings.base
         place = self.configuration.place(["base"]) if own else f"the release {release.name}"
         return choose(name, self.stack.root, self.workspace.bases, place, self.events)
 
     def _maker(self, definition: "Definition") -> "Maker":
-        from stackbuild.bases.making import Maker
+        from stackbuild.core.bases.making import Maker
 
         downloads, log = self.trees.origins.downloads, self.workspace.builds / "base.log"
         return Maker(definition, self.debian, downloads, self.network, self.events, log)
@@ -195,8 +195,8 @@ class Services:
     @cached_property
     def builder(self) -> "Builder":
         """Ask for it only once the platform has been provided."""
-        from stackbuild.builds.builder import Builder
-        from stackbuild.builds.tools import Tools
+        from stackbuild.core.builds.builder import Builder
+        from stackbuild.core.builds.tools import Tools
 
         platform, folder = self.platform, self.workspace.state / "tools"
         return Builder(
@@ -212,7 +212,7 @@ class Services:
 
     @cached_property
     def doctor(self) -> "Doctor":
-        from stackbuild.doctor.checkup import Doctor
+        from stackbuild.features.doctor.checkup import Doctor
 
         return Doctor(self.configuration, self.stack, self.platform, self.generations, self.events)
 
@@ -226,12 +226,12 @@ class Services:
         return Generations(prefix, self.store, self.workspace.original)
 
     def auditor(self) -> "Auditor":
-        from stackbuild.engine.verify import Auditor
+        from stackbuild.core.engine.verify import Auditor
 
         return Auditor(self.generations, self.store, self.mounts)
 
     def tester(self) -> "Tester":
-        from stackbuild.engine.verify import Tester
+        from stackbuild.core.engine.verify import Tester
 
         return Tester(self.configuration, self.planning, self.generations, self.store, self.mounts)
 
@@ -274,7 +274,7 @@ class Services:
         )
 
     def _unpacker(self) -> "Unpacker":
-        from stackbuild.builds.prebuilt import Unpacker
+        from stackbuild.core.builds.prebuilt import Unpacker
 
         downloads, interpreter = self.trees.origins.downloads, self.platform.interpreter
         return Unpacker(
@@ -309,7 +309,7 @@ class Services:
         """Run a scheduler if there is work for one, and keep its timeline."""
         plan = resolver.plan
         if self.settings.cluster:
-            from stackbuild.cluster.address import check_settings
+            from stackbuild.features.cluster.address import check_settings
 
             place = self.configuration.place(["cluster"])
             check_settings(self.settings, place, has_cache=self.cache is not None)
@@ -317,7 +317,7 @@ class Services:
             to_sync := [name for name in resolver.to_sync(decisions) if name not in state.outcomes]
         ):
             return
-        from stackbuild.report.recorder import Recorder
+        from stackbuild.features.report.recorder import Recorder
 
         recorder = Recorder(self.configuration)
         try:
@@ -336,11 +336,11 @@ class Services:
         request: Request,
         checks: bool = True,
     ) -> "Scheduler":
-        """Without `checks`, the host is not checked before a build."""
-        from stackbuild.engine import replay_command
-        from stackbuild.engine.costs import Costs
-        from stackbuild.engine.executor import BuildStep, LocalExecutor
-        from stackbuild.engine.scheduler import Mailbox, Scheduler
+        """A scheduler with its executors. Without `checks`, it does not check the host first."""
+        from stackbuild.core.engine import replay_command
+        from stackbuild.core.engine.costs import Costs
+        from stackbuild.core.engine.executor import BuildStep, LocalExecutor
+        from stackbuild.core.engine.scheduler import Mailbox, Scheduler
 
         plan, stack, costs, mailbox = (
             resolver.plan,
@@ -373,8 +373,8 @@ class Services:
         )
         local, remote = LocalExecutor(step, self.budget(), state, costs, mailbox), None
         if self.settings.cluster:
-            from stackbuild.cluster.executor import ClusterExecutor
-            from stackbuild.cluster.remote_build import Coordinator
+            from stackbuild.features.cluster.executor import ClusterExecutor
+            from stackbuild.features.cluster.remote_build import Coordinator
 
             coordinator = Coordinator(
                 self.configuration,
@@ -392,7 +392,7 @@ class Services:
         )
 
     def transfers(self) -> "Transfers":
-        from stackbuild.cluster.transfer import Transfers
+        from stackbuild.features.cluster.transfer import Transfers
 
         assert self.cache, "checked before a cluster is used"
         return Transfers(self.cache, self.store, self.settings.signing_key)

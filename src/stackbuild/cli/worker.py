@@ -13,15 +13,15 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from stackbuild.bases.base import NamedBase
-from stackbuild.bases.editions import Claims
 from stackbuild.cli.services import Services
-from stackbuild.cluster import messages, settings, worker
-from stackbuild.cluster.messages import BuildRequest, Declined, EventMessage, Message
-from stackbuild.cluster.worker import Send
-from stackbuild.engine.planning import Request
+from stackbuild.core.bases.base import NamedBase
+from stackbuild.core.bases.editions import Claims
+from stackbuild.core.engine.planning import Request
 from stackbuild.errors import BabsError, as_work_error
 from stackbuild.events import Event, Events, Notice, Phase, Progress
+from stackbuild.features.cluster import messages, settings, worker
+from stackbuild.features.cluster.messages import BuildRequest, Declined, EventMessage, Message
+from stackbuild.features.cluster.worker import Send
 
 
 def _build(services: Services, request: BuildRequest, send: Send) -> Message:
@@ -75,7 +75,7 @@ def answer(root: Path, request: messages.Request, send: Send) -> Message:
 
 
 class _Stopped(BaseException):
-    pass
+    """The coordinator no longer waits for the answer."""
 
 
 def _stop(*_: object) -> NoReturn:

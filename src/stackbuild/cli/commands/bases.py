@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from stackbuild.bases.base import NamedBase
 from stackbuild.cli.commands import Targets
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.services import Services
+from stackbuild.core.bases.base import NamedBase
 from stackbuild.errors import InputError
-from stackbuild.units import counted, some
+from stackbuild.units import counted, summarise
 
 app = typer.Typer()
 group = typer.Typer(invoke_without_command=True)
@@ -24,8 +24,8 @@ def run_command(
     ] = None,
 ) -> None:
     """Run a command with the SDK active, in its base if it has one."""
-    from stackbuild.doctor.environment import marks
-    from stackbuild.engine.running import run_in_sdk
+    from stackbuild.core.sdk.running import run_in_sdk
+    from stackbuild.features.doctor.environment import marks
 
     run = invocation(context)
     if run.json:
@@ -54,7 +54,7 @@ def _show(run: Invocation, services: Services) -> None:
         lines += [f"Root: {base.root} ({count}{made})"]
         lines += [f"{tool}: {text}" for tool, text in services.platform.compilers.identity.items()]
         lines += [f"Python: {services.platform.interpreter.version}"]
-        lines += [f"Building the release adds: {some(lacking, 10)}"] if lacking else []
+        lines += [f"Building the release adds: {summarise(lacking, 10)}"] if lacking else []
     else:
         lines += ["It has not been made yet. The first build makes it."]
     document = {

@@ -13,14 +13,14 @@ from stackbuild.cli.arguments import STEPS_COMMAND
 from stackbuild.cli.commands import Targets, choosing, in_place, planning
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.services import Services
-from stackbuild.engine.update import fast_forward
+from stackbuild.core.stack import signatures
+from stackbuild.core.stack.update import fast_forward
+from stackbuild.core.system import foreground
+from stackbuild.core.system.sandbox import Command
 from stackbuild.errors import InputError
-from stackbuild.stack import signatures
-from stackbuild.system import foreground
-from stackbuild.system.sandbox import Command
 
 if TYPE_CHECKING:
-    from stackbuild.builds.builder import Job
+    from stackbuild.core.builds.builder import BuildJob
 
 app = typer.Typer()
 
@@ -101,7 +101,7 @@ def update(context: typer.Context, targets: Targets = None) -> None:
 @app.command()
 def lock(context: typer.Context, targets: Targets = None) -> None:
     """Record the commit of each tag and branch, and the base's packages, in babs.lock."""
-    from stackbuild.engine.provisioning import write_lock
+    from stackbuild.core.engine.provisioning import write_lock
 
     run = invocation(context)
     with run.working() as services, services.workspace.lock():
@@ -113,9 +113,9 @@ def lock(context: typer.Context, targets: Targets = None) -> None:
     run.show({"file": path, "commits": commits}, "\n".join([*lines, f"Wrote {path}"]))
 
 
-def _replay(run: Invocation, services: Services, job: "Job") -> None:
-    from stackbuild.builds.tail import following
-    from stackbuild.engine.shell import replay
+def _replay(run: Invocation, services: Services, job: "BuildJob") -> None:
+    from stackbuild.core.builds.tail import following
+    from stackbuild.core.engine.shell import replay
 
     def show(text: bytes) -> None:
         stream = (sys.stderr if run.json else sys.stdout).buffer
@@ -153,7 +153,7 @@ def shell(
     ] = None,
 ) -> None:
     """Open a shell in a package's build folder, with its build's environment."""
-    from stackbuild.engine.shell import prepare_shell, shell_job
+    from stackbuild.core.engine.shell import prepare_shell, shell_job
 
     if replay and command:
         raise InputError("usage", "--replay takes no --command", hint="Give one of the two.")

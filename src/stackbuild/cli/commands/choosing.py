@@ -6,12 +6,12 @@ from pathlib import Path
 import typer
 
 from stackbuild.cli.commands import Targets, in_place
+from stackbuild.cli.display.plain import columns
 from stackbuild.cli.invocation import invocation
 from stackbuild.cli.services import Services
-from stackbuild.display.columns import columns
+from stackbuild.core.plan.package import Plan
+from stackbuild.core.system import machine
 from stackbuild.errors import InputError
-from stackbuild.plan.package import Plan
-from stackbuild.system import machine
 
 app = typer.Typer()
 
@@ -30,7 +30,7 @@ def ask(services: Services) -> tuple[str, ...]:
     example = f"--gpus {','.join(found)}, which this machine has" if found else "--gpus gfx1100"
     hint = f"Name them, as in {example}."
     try:
-        from stackbuild.display import menu
+        from stackbuild.cli.display import menu
     except ImportError as error:
         raise InputError("no-gpus", "the GPU menu needs Python's curses", hint=hint) from error
     if not menu.can_be_drawn():
@@ -62,10 +62,10 @@ def configure(context: typer.Context) -> None:
 
 
 def _support(plan: Plan, name: str) -> str:
-    verdict = plan.packages[name].verdict
-    if verdict.skipped:
-        return "fail" if verdict.refused else "skip"
-    return "stand-in" if verdict.stand_in else "yes"
+    gpu_decision = plan.packages[name].gpu_decision
+    if gpu_decision.skipped:
+        return "fail" if gpu_decision.refused else "skip"
+    return "stand-in" if gpu_decision.stand_in else "yes"
 
 
 @app.command()

@@ -4,15 +4,15 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from stackbuild.cli.display.plain import columns
 from stackbuild.cli.invocation import Invocation
 from stackbuild.cli.services import Services
-from stackbuild.display.columns import columns
 from stackbuild.errors import InputError
-from stackbuild.sdkbuilder import overview
-from stackbuild.sdkbuilder.checkout import Checkout
-from stackbuild.sdkbuilder.stamps import Stamps
-from stackbuild.sdkbuilder.steps import Steps, operations
-from stackbuild.units import some
+from stackbuild.features.sdkbuilder import overview
+from stackbuild.features.sdkbuilder.checkout import Checkout
+from stackbuild.features.sdkbuilder.stamps import Stamps
+from stackbuild.features.sdkbuilder.steps import Steps, operations
+from stackbuild.units import summarise
 
 _NATIVE_OPTIONS = (
     *("release", "use", "vars", "base", "sandbox", "prebuilt", "from_source"),
@@ -79,7 +79,7 @@ def configure(run: Invocation, ask: Callable[[Services], tuple[str, ...]]) -> No
 
 def update(run: Invocation, branch: str) -> None:
     """Fast-forward the checkout, and clean and patch the recipes that changed."""
-    from stackbuild.sdkbuilder.update import pull
+    from stackbuild.features.sdkbuilder.steps import pull
 
     with run.working() as services:
         before = open_checkout(run, services, (), everything=True)
@@ -124,7 +124,7 @@ def status(run: Invocation, targets: Sequence[str] | None) -> None:
     """Show the state of each source and build."""
     checkout = open_checkout(run, run.services(), targets)
     packages = {one.package: overview.condition(checkout, one) for one in checkout.selection}
-    rows = [(name, one.sdk, one.source, some(one.edits)) for name, one in packages.items()]
+    rows = [(name, one.sdk, one.source, summarise(one.edits)) for name, one in packages.items()]
     _show(run, checkout, packages, columns(("package", "SDK", "source", "edits"), rows))
 
 
@@ -132,7 +132,7 @@ def log(run: Invocation, package: str, *, path: bool) -> None:
     """Print the log of a package's last build."""
     first, *others = open_checkout(run, run.services(), [package]).selection
     if others:
-        hint = f"Name one of {some([one.package for one in (first, *others)], 10)}."
+        hint = f"Name one of {summarise([one.package for one in (first, *others)], 10)}."
         raise InputError("unknown-package", f"{package} stands for several recipes", hint=hint)
     run.show_log(first.package, Stamps(first).log, path_only=path)
 

@@ -9,22 +9,22 @@ import typer
 from stackbuild.cli.commands import Targets
 from stackbuild.cli.invocation import invocation
 from stackbuild.cli.services import Services
-from stackbuild.engine.planning import Request, require_gpus
-from stackbuild.engine.run import Stages
+from stackbuild.core.engine.planning import Request, require_gpus
+from stackbuild.core.engine.run import Stages
+from stackbuild.core.stack.document import Data
+from stackbuild.core.store.store import Store
+from stackbuild.core.system import files, records
 from stackbuild.errors import InputError, unwritable
-from stackbuild.stack.document import Data
-from stackbuild.store.store import Store
-from stackbuild.system import files, records
 
 if TYPE_CHECKING:
-    from stackbuild.nightly.gpusets import GpuSet
-    from stackbuild.nightly.result import Night
+    from stackbuild.features.ci.gpusets import GpuSet
+    from stackbuild.features.ci.result import NightlyResult
 
 app = typer.Typer()
 
 
 def _gpu_set(name: str, common: Services, flags: Data, request: Request) -> "GpuSet":
-    from stackbuild.nightly.gpusets import GpuSet
+    from stackbuild.features.ci.gpusets import GpuSet
 
     root, flags = common.workspace.root, flags | {"keep_going": "true"}
     services = Services(root, flags, common.events)
@@ -63,14 +63,14 @@ def nightly(
     ] = False,
 ) -> None:
     """Fetch, check the patches, build, audit and test, and write reports."""
-    from stackbuild.nightly.gpusets import flags_by_name
-    from stackbuild.nightly.output import reporting
-    from stackbuild.nightly.run import NightlyRun
+    from stackbuild.features.ci.gpusets import flags_by_name
+    from stackbuild.features.ci.output import reporting
+    from stackbuild.features.ci.run import NightlyRun
 
     run = invocation(context)
     request = run.request(targets)
 
-    def show(night: "Night") -> None:
+    def show(night: "NightlyResult") -> None:
         failures = [(one.title, one.detail.partition("\n")[0]) for one in night.failures]
         lines = [f"failed: {title}: {headline}" for title, headline in failures]
         lines.append(f"The nightly run {night.status}. See {output / 'report.html'}")
@@ -108,8 +108,8 @@ def report(
     ] = None,
 ) -> None:
     """Write the last build as one HTML page: timeline, reasons, GPU code and errors."""
-    from stackbuild.report import page
-    from stackbuild.report.timeline import Timeline, last_run
+    from stackbuild.features.report import page
+    from stackbuild.features.report.timeline import Timeline, last_run
 
     run = invocation(context)
     workspace = run.services().workspace

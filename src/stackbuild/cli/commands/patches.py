@@ -14,14 +14,14 @@ import typer
 from stackbuild.cli.commands import Targets, in_place
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.services import Services
+from stackbuild.core.stack.stack import shipped
 from stackbuild.errors import WorkError
-from stackbuild.stack.stack import shipped
-from stackbuild.units import some
+from stackbuild.units import summarise
 
 if TYPE_CHECKING:
-    from stackbuild.display.patches import Listed
-    from stackbuild.patches.collection import Collection
-    from stackbuild.patches.port.porting import PortPlan
+    from stackbuild.cli.display.patches import Listed
+    from stackbuild.features.patches.collection import Collection
+    from stackbuild.features.patches.port.porting import PortPlan
 
 app = typer.Typer(help="Check, verify, save and port patch series.", no_args_is_help=True)
 
@@ -30,6 +30,8 @@ New = Annotated[str, typer.Argument(help="The later release.", show_default=Fals
 
 
 class Format(StrEnum):
+    """How `patches check` prints."""
+
     TEXT = "text"
     MARKDOWN = "markdown"
 
@@ -46,7 +48,7 @@ Abort = Annotated[bool, typer.Option("--abort", help="Give up the unfinished por
 
 
 def _find_release(services: Services, name: str) -> "Collection":
-    from stackbuild.patches.collection import find
+    from stackbuild.features.patches.collection import find
 
     root, settings = services.workspace.root, services.settings
     stacks = [Path(settings.stack).resolve()] if settings.stack else [root, shipped()]
@@ -64,7 +66,7 @@ def _releases(run: Invocation, *names: str) -> tuple[Services, list["Collection"
 
 
 def _show_rows(run: Invocation, rows: Sequence["Listed"], *after: str) -> None:
-    from stackbuild.display.patches import as_table
+    from stackbuild.cli.display.patches import as_table
 
     run.show({"patches": rows}, "\n".join([as_table(rows), *after]))
 
@@ -77,13 +79,13 @@ def check_command(
 
     OLD and NEW are releases, or folders that hold PROJECT/*.patch.
     """
-    from stackbuild.display import patches as display
-    from stackbuild.patches.check import check
+    from stackbuild.cli.display import patches as display
+    from stackbuild.features.patches.check import check
 
     run = invocation(context)
     if run.in_checkout:
-        from stackbuild.sdkbuilder import patching
-        from stackbuild.sdkbuilder.checkout import Checkout
+        from stackbuild.features.sdkbuilder import patching
+        from stackbuild.features.sdkbuilder.checkout import Checkout
 
         services = run.services()
         checkout = Checkout(services.configuration, services.network, services.events)
@@ -103,13 +105,13 @@ def check_command(
 @app.command("verify")
 def verify_command(context: typer.Context, targets: Targets = None) -> None:
     """Try each series on its pin, without building or touching a work tree."""
-    from stackbuild.patches.collection import Collection
-    from stackbuild.patches.verify import verify
+    from stackbuild.features.patches.collection import Collection
+    from stackbuild.features.patches.verify import verify
 
     run = invocation(context)
     services = run.services()
     if run.in_checkout:
-        from stackbuild.sdkbuilder import patching
+        from stackbuild.features.sdkbuilder import patching
 
         checkout = in_place.open_checkout(run, services, targets, everything=True)
         with checkout.lock():
@@ -127,13 +129,15 @@ def verify_command(context: typer.Context, targets: Targets = None) -> None:
 
 
 def _save_in_checkout(run: Invocation, services: Services, name: str, *, force: bool) -> None:
-    from stackbuild.sdkbuilder import patching
+    from stackbuild.features.sdkbuilder import patching
 
     checkout = in_place.open_checkout(run, services, [name])
     with checkout.lock():
         saved, left_out = patching.save(checkout, force=force)
     if left_out:
-        checkout.events.warn(f"uncommitted or in a submodule, and not saved: {some(left_out, 10)}")
+        checkout.events.warn(
+            f"uncommitted or in a submodule, and not saved: {summarise(left_out, 10)}"
+        )
     run.document["uncommitted"] = left_out
     _show_rows(run, saved)
 
@@ -147,9 +151,9 @@ def save_command(
     ] = False,
 ) -> None:
     """Write the commits in src_projects/NAME back as its series."""
-    from stackbuild.patches.collection import Collection
-    from stackbuild.patches.save import Saver, SaveTarget
-    from stackbuild.patches.writing import own_folder
+    from stackbuild.features.patches.collection import Collection
+    from stackbuild.features.patches.save import Saver, SaveTarget
+    from stackbuild.features.patches.writing import own_folder
 
     run = invocation(context)
     services = run.services()
@@ -166,7 +170,7 @@ def save_command(
         saved = saver.save(own_folder(services.catalog), force=force)
         scan = services.trees.scan(checkout.tree, again=True)
     if uncommitted := sorted(scan.edits) if scan else []:
-        services.events.warn(f"not committed, and so not saved: {some(uncommitted, 10)}")
+        services.events.warn(f"not committed, and so not saved: {summarise(uncommitted, 10)}")
     run.document["uncommitted"] = uncommitted
     _show_rows(run, saved)
 
@@ -181,9 +185,9 @@ def port_command(
     abort: Abort = False,
 ) -> None:
     """Carry the series of OLD to the pins of NEW by three-way merge."""
-    from stackbuild.patches.port.merge_bases import PinnedBases
-    from stackbuild.patches.port.porting import PortPlan
-    from stackbuild.patches.writing import own_folder
+    from stackbuild.features.patches.port.merge_bases import PinnedBases
+    from stackbuild.features.patches.port.porting import PortPlan
+    from stackbuild.features.patches.writing import own_folder
 
     run = invocation(context)
 
@@ -195,7 +199,7 @@ def port_command(
 
     own = run.services()
     if run.in_checkout:
-        from stackbuild.sdkbuilder import patching
+        from stackbuild.features.sdkbuilder import patching
 
         checkout = in_place.open_checkout(run, own, (), everything=True)
         plan = partial(patching.port_plan, checkout, find=partial(_find_release, own))
@@ -216,8 +220,8 @@ def _run_port(
     abort: bool,
 ) -> None:
     """Starts, resumes or gives up a port. `names` are empty for the one that is under way."""
-    from stackbuild.patches.port.conflicts import Journal
-    from stackbuild.patches.port.porting import advance
+    from stackbuild.features.patches.port.conflicts import Journal
+    from stackbuild.features.patches.port.porting import advance
 
     workspace = run.services().workspace
     with lock:

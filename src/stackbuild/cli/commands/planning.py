@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from stackbuild.cli.commands import Targets, in_place
+from stackbuild.cli.display.plain import columns
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.services import Services
-from stackbuild.display.columns import columns
-from stackbuild.engine import overview
-from stackbuild.engine.planning import refusals, require_gpus
-from stackbuild.engine.resolver import Decision
-from stackbuild.plan import graph as graphs
-from stackbuild.plan.package import Package, Plan
-from stackbuild.units import format_duration, format_size, some
+from stackbuild.core.engine import overview
+from stackbuild.core.engine.planning import refusals, require_gpus
+from stackbuild.core.engine.resolver import Decision
+from stackbuild.core.plan import graph as graphs
+from stackbuild.core.plan.package import Package, Plan
+from stackbuild.units import format_duration, format_size, summarise
 
 app = typer.Typer()
 
@@ -57,7 +57,7 @@ def list_packages(
             _recipe(one, plan),
             overview.pin(one),
             " ".join(one.gpus) or "-",
-            one.body.description,
+            one.recipe.description,
         )
         for name, one in plan.packages.items()
     ]
@@ -97,14 +97,14 @@ def show_plan(run: Invocation, services: Services, plan: Plan, *, only_work: boo
     cost = overview.estimate(services.configuration, plan, predicted)
     rows, remarks, packages = [], [], {}
     for name, found in predicted.items():
-        package, gate = plan.packages[name], plan.packages[name].verdict
+        package, gate = plan.packages[name], plan.packages[name].gpu_decision
         others = () if gate.skipped else package.remarks
         reason = "; ".join(dict.fromkeys([*found.reasons, *others]))
         packages[name] = overview.facts(package, plan) | {"action": found.action, "reason": reason}
         if not (only_work and found.action in ("none", "skip")):
             rows.append((name, found.action, _recipe(package, plan), overview.pin(package), reason))
-            if package.body.note and not gate.skipped:
-                remarks.append(f"{name}: {package.body.note}")
+            if package.recipe.note and not gate.skipped:
+                remarks.append(f"{name}: {package.recipe.note}")
     table = columns(("package", "action", "recipe", "pin", "reason"), rows)
     lines = [_heading(services, plan), table if rows else "Nothing will rebuild."]
     lines += ["", *remarks] if remarks else []
@@ -151,6 +151,8 @@ def why(context: typer.Context, package: str) -> None:
 
 
 class GraphFormat(StrEnum):
+    """How `graph` draws."""
+
     tree = "tree"
     dot = "dot"
     mermaid = "mermaid"
@@ -190,7 +192,7 @@ def status(context: typer.Context, targets: Targets = None) -> None:
             state = "up to date" if found.action == "none" else "stale"
         else:
             state = "skipped" if found.action == "skip" else "not installed"
-        rows.append((name, state, source.state, some(source.edits)))
+        rows.append((name, state, source.state, summarise(source.edits)))
         packages[name] = {"sdk": state, "source": source.state, "edits": source.edits}
     sdk = f"generation {current.number} at {services.generations.prefix}" if current else "none yet"
     table = columns(("package", "SDK", "source", "edits"), rows)

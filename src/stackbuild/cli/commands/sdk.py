@@ -9,10 +9,10 @@ import msgspec
 import typer
 
 from stackbuild.cli.commands import Targets, in_place
+from stackbuild.cli.display.plain import columns
 from stackbuild.cli.invocation import invocation
-from stackbuild.display.columns import columns
-from stackbuild.engine.gc import collect, roll_back
-from stackbuild.units import format_size, some
+from stackbuild.core.engine.cleanup import collect, roll_back
+from stackbuild.units import format_size, summarise
 
 app = typer.Typer()
 
@@ -27,7 +27,7 @@ def audit(
     ] = None,
 ) -> None:
     """List the GPUs that binaries really hold code for."""
-    from stackbuild.audit import coverage, report
+    from stackbuild.core.binaries import coverage, report
 
     run = invocation(context)
     lost: dict[str, list[str]] = {}
@@ -44,14 +44,14 @@ def audit(
         unusable = coverage.without_chosen(found.files, chosen)
     lines = [f"{name}: {' '.join(gpus) or 'no GPU code'}" for name, gpus in found.targets.items()]
     lines = lines or ["No GPU code."]
-    lines += [f"no code for a chosen GPU: {some(unusable, 10)}"] if unusable else []
+    lines += [f"no code for a chosen GPU: {summarise(unusable, 10)}"] if unusable else []
     for heading, problems in (
         ("unresolved", found.unresolved),
         ("uses a ROCm outside", found.foreign),
         ("names a ROCm outside", found.mentions),
         ("lost code since its build", lost),
     ):
-        lines += [f"{heading}: {name}: {some(items)}" for name, items in problems.items()]
+        lines += [f"{heading}: {name}: {summarise(items)}" for name, items in problems.items()]
     lines += [f"damaged: {name}: {damage}" for name, damage in found.damaged.items()]
     extra = {"lost": lost, "without_chosen": unusable}
     run.show(msgspec.structs.asdict(found) | extra, "\n".join(lines))

@@ -9,19 +9,19 @@ import typer
 
 from stackbuild.cli.invocation import Invocation, invocation
 from stackbuild.cli.services import Services
+from stackbuild.core.system import leftovers, toolchain
+from stackbuild.core.workspace.settings import Settings
 from stackbuild.errors import InputError
-from stackbuild.system import leftovers, toolchain
 from stackbuild.units import format_size
-from stackbuild.workspace.settings import Settings
 
 if TYPE_CHECKING:
-    from stackbuild.cache.signing import Keyring
+    from stackbuild.features.cache.signing import Keyring
 
 app = typer.Typer()
 
 
 def _keyring(settings: Settings) -> "Keyring":
-    from stackbuild.cache.signing import Keyring
+    from stackbuild.features.cache.signing import Keyring
 
     return Keyring(
         settings.trusted_keys, settings.signing_key, allow_unsigned=settings.allow_unsigned
@@ -29,12 +29,14 @@ def _keyring(settings: Settings) -> "Keyring":
 
 
 class ExportFormat(StrEnum):
+    """What `export` writes."""
+
     sdk = "sdk"
     oci = "oci"
 
 
 def _export_image(run: Invocation, services: Services, file: Path) -> None:
-    from stackbuild.export import image, packing
+    from stackbuild.features.export import image, packing
 
     if not (generation := services.generations.installed()).contents.base:
         hint = "Build it in one, as with `babs --base debian-13 -b`."
@@ -63,7 +65,7 @@ def export(
     ] = ExportFormat.sdk,
 ) -> None:
     """Write the SDK as one archive, with its provenance and an SBOM."""
-    from stackbuild.export import packing
+    from stackbuild.features.export import packing
 
     run = invocation(context)
     services = run.services()
@@ -91,7 +93,7 @@ def install(
     context: typer.Context, file: Annotated[Path, typer.Argument(help="From `babs export`.")]
 ) -> None:
     """Install an exported SDK at --prefix. This needs no stack."""
-    from stackbuild.export.installing import Installer
+    from stackbuild.features.export.installing import Installer
 
     run = invocation(context)
     services = run.services()
@@ -114,7 +116,7 @@ def keygen(
     file: Annotated[Path, typer.Argument(help="For the private key.")] = Path("babs-signing.pem"),
 ) -> None:
     """Make a key that signs cache entries and exports, and print its public half."""
-    from stackbuild.cache import signing
+    from stackbuild.features.cache import signing
 
     run = invocation(context)
     public = signing.generate(file)
