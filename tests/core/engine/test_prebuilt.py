@@ -151,6 +151,12 @@ def test_binaries_that_lack_a_gpu_and_have_no_source_fail(ground):
     assert not (ground.sdk / "lib/libk.so").exists()
 
 
+def test_kernel_files_for_other_gpus_draw_no_warning(ground):
+    members = {"lib/libk.so": library_for("gfx1100"), "lib/other.so": library_for("gfx1030")}
+    only_binaries(ground, "k", binaries(ground, "k", members), gpus=GATE)
+    assert ground.babs("-b", "--gpus", "gfx1100").stderr == ""
+
+
 def test_fetching_is_enough_for_a_build_offline(ground, serve):
     prebuilt = with_kernels(ground, "gfx1100")
     url = serve(lambda request: send(request, 200, (ground.root / "k.tar.gz").read_bytes()))

@@ -39,7 +39,8 @@ class Installer(Struct, frozen=True):
         self._switch(self._generation(contents, state, latest))
         for name, (_, result) in state.results.items():
             self._publish_wheels(result)
-            if state.outcomes[name].status != "up-to-date":
+            # Others' binaries are meant to hold kernels for many GPUs.
+            if state.outcomes[name].status != "up-to-date" and not plan.packages[name].binaries:
                 self._report_useless_code(name, result, plan.built_for)
         if stale := contents.stale():
             self.events.warn(f"now stale, until `babs -b` rebuilds them: {', '.join(stale)}")
