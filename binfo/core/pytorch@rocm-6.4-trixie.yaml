@@ -55,6 +55,7 @@ tests:
       - python "$STACK_DIR/binfo/smoke/pytorch-extension.py" cuda
 when:
   release.optimise | lower == 'false':
+    estimate: {cpu: 50m, cpu_per_gpu: 40m, serial: 3m, disk: 3G}
     build:
       env:
         USE_PER_OPERATOR_HEADERS: 0   # they could not be precompiled
