@@ -10,7 +10,7 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
 from core.bases.mirror import debian_package
-from core.binaries.containers import library_for, write_huge_library
+from core.binaries.containers import code_object, library_for, write_huge_library
 from core.builds.test_builds import make_wheel
 from stackbuild.core.system import files
 from support.playground import COPY, send, write
@@ -152,7 +152,7 @@ def test_binaries_that_lack_a_gpu_and_have_no_source_fail(ground):
 
 
 def test_kernel_files_for_other_gpus_draw_no_warning(ground):
-    members = {"lib/libk.so": library_for("gfx1100"), "lib/other.so": library_for("gfx1030")}
+    members = {"lib/libk.so": library_for("gfx1100"), "lib/k.hsaco": code_object("gfx1030")}
     only_binaries(ground, "k", binaries(ground, "k", members), gpus=GATE)
     assert ground.babs("-b", "--gpus", "gfx1100").stderr == ""
 

@@ -43,14 +43,19 @@ class Phases:
         self.env = setup.env
 
     def run(self) -> None:
-        for phase in ("configure", "build", "install"):
+        before, after = self.spec.before, self.spec.after
+        for phase, first, work, last in (
+            ("configure", before.configure, self.configure, after.configure),
+            ("build", before.build, self.build, after.build),
+            ("install", before.install, self.install, after.install),
+        ):
             # Earlier, it would divert the installs that a build makes for itself.
             if phase == "install" or self.spec.system == "script":
                 self.env = self.env | {"DESTDIR": str(self.setup.folder.stage)}
             self.runner.enter(phase)
-            self.shell(getattr(self.spec.before, phase))
-            getattr(self, phase)()
-            self.shell(getattr(self.spec.after, phase))
+            self.shell(first)
+            work()
+            self.shell(last)
 
     def command(self, *argv: str, parallel: bool = True, cwd: Path | None = None) -> None:
         setup = self.setup
