@@ -31,6 +31,7 @@ from stackbuild.features.cluster.relay import TOPIC, VersionError, relay
 
 # Longer than a worker takes to end a build that ignores SIGTERM.
 _STOP_SECONDS = 8.0
+_ASK_SECONDS = 5.0
 
 
 def silence_dask() -> None:
@@ -80,16 +81,28 @@ class Connection:
         hint = "Run the command again. What the workers finished is in the cache."
         return WorkError("cluster-lost", "the scheduler is gone", place=self.address, hint=hint)
 
+    def _list_workers(self) -> dict[str, Any]:
+        """Ask the scheduler, for as long as the client is connected to it.
+
+        A request that is made just as the scheduler dies would try to connect for half a minute.
+        """
+        client = self._client
+        while client.status == "running":
+            try:
+                identity = client.scheduler.identity
+                answer = client.sync(identity, n_workers=-1, callback_timeout=_ASK_SECONDS)
+            except TimeoutError:
+                continue
+            except (OSError, RuntimeError, AttributeError) as error:
+                # The client drops its connection, and its attributes, when it loses the scheduler.
+                raise self._gone() from error
+            return dict(answer["workers"])
+        raise self._gone()
+
     def workers(self) -> dict[str, str]:
         """The name of each worker, by its address. Calls to any other worker end as lost."""
         calls = list(self._calls.values())
-        if self._client.status != "running":
-            raise self._gone()
-        try:
-            listed = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
-        except (OSError, RuntimeError, AttributeError) as error:
-            # The client drops its connection, and its attributes, when it loses the scheduler.
-            raise self._gone() from error
+        listed = self._list_workers()
         for call in calls:
             if call.worker not in listed:
                 call.take(Lost("it left the cluster"))
